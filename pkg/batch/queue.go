@@ -1,0 +1,96 @@
+// Package batch is a group commit: whatever callers submit while one write is
+// under way goes into the next. A lone caller never waits for company.
+package batch
+
+import (
+	"context"
+	"sync"
+)
+
+// Queue gathers items for one writer. It holds at most one item per caller.
+type Queue[T any] struct {
+	write func(context.Context, []T) error
+	share func(T) float64
+	wake  chan struct{}
+
+	mu      sync.Mutex
+	waiting []*group[T]
+	stopped error
+}
+
+type group[T any] struct {
+	items []T
+	full  float64
+	done  chan struct{}
+	err   error
+}
+
+// NewQueue returns a queue that calls write with one batch at a time. share
+// says how much of a batch an item fills, where 1 is all of it.
+func NewQueue[T any](write func(context.Context, []T) error, share func(T) float64) *Queue[T] {
+	return &Queue[T]{write: write, share: share, wake: make(chan struct{}, 1)}
+}
+
+// Submit returns the outcome of the write that held the item. If ctx ends
+// first, the item may still be written, and the caller must leave it alone.
+func (q *Queue[T]) Submit(ctx context.Context, item T) error {
+	g, err := q.join(item)
+	if err != nil {
+		return err
+	}
+	select {
+	case q.wake <- struct{}{}:
+	default:
+	}
+	select {
+	case <-g.done:
+		return g.err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (q *Queue[T]) join(item T) (*group[T], error) {
+	share := q.share(item)
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.stopped != nil {
+		return nil, q.stopped
+	}
+	if len(q.waiting) == 0 || q.waiting[len(q.waiting)-1].full+share > 1 {
+		q.waiting = append(q.waiting, &group[T]{done: make(chan struct{})})
+	}
+	g := q.waiting[len(q.waiting)-1]
+	g.items, g.full = append(g.items, item), g.full+share
+	return g, nil
+}
+
+// Run writes until ctx ends, and then fails whatever is left.
+func (q *Queue[T]) Run(ctx context.Context) {
+	for {
+		stopped := ctx.Err()
+		for g := q.take(stopped); g != nil; g = q.take(stopped) {
+			g.err = q.write(ctx, g.items)
+			close(g.done)
+		}
+		if stopped != nil {
+			return
+		}
+		select {
+		case <-q.wake:
+		case <-ctx.Done():
+		}
+	}
+}
+
+func (q *Queue[T]) take(stopped error) *group[T] {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.stopped = stopped
+	if len(q.waiting) == 0 {
+		return nil
+	}
+	g := q.waiting[0]
+	q.waiting[0], q.waiting = nil, q.waiting[1:]
+	return g
+}

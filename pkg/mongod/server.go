@@ -1,0 +1,106 @@
+// Package mongod runs a private MongoDB in the data folder, so that nobody has
+// to set one up: a replica set of one, on loopback, behind a generated password.
+package mongod
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"os"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/newslett/newslett/pkg/store"
+)
+
+// Server is a running private MongoDB.
+type Server struct {
+	// URI holds the password. Keep it out of logs and command lines.
+	URI  string
+	stop func()
+}
+
+// Start starts the data folder's server, and restarts it if it dies. If another
+// Newslett process already runs it, Start shares that one.
+func Start(ctx context.Context, data string, log *slog.Logger) (*Server, error) {
+	f := folderIn(data)
+	if err := os.MkdirAll(f.path("db"), 0o700); err != nil {
+		return nil, fmt.Errorf("create the data folder: %w", err)
+	}
+	starting := flock.New(f.path("starting.lock"))
+	if _, err := starting.TryLockContext(ctx, 50*time.Millisecond); err != nil {
+		return nil, err
+	}
+	defer starting.Close()
+
+	owner := flock.New(f.path("owner.lock"))
+	if owned, err := owner.TryLock(); err != nil {
+		return nil, err
+	} else if !owned {
+		s, err := f.load()
+		return &Server{URI: s.uri(), stop: func() {}}, err
+	}
+	p, err := startOwned(ctx, f, log)
+	if err != nil {
+		return nil, errors.Join(err, owner.Close())
+	}
+
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	stopped := make(chan struct{})
+	go func() {
+		defer close(stopped)
+		defer owner.Close()
+		keepRunning(ctx, p, log)
+	}()
+	return &Server{URI: p.uri(), stop: func() { cancel(); <-stopped }}, nil
+}
+
+// Stop shuts the server down cleanly, unless it belongs to another process.
+func (s *Server) Stop() { s.stop() }
+
+// StopLeftover ends the data folder's server if its owner is gone.
+func StopLeftover(ctx context.Context, data string) error {
+	f := folderIn(data)
+	owner := flock.New(f.path("owner.lock"))
+	defer owner.Close()
+	if owned, err := owner.TryLock(); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if !owned {
+		return err
+	}
+	return f.stopLeftover(ctx)
+}
+
+func startOwned(ctx context.Context, f folder, log *slog.Logger) (*process, error) {
+	if err := f.stopLeftover(ctx); err != nil {
+		return nil, err
+	}
+	program, s, err := f.prepare(ctx, log)
+	if err != nil {
+		return nil, err
+	}
+	p := &process{folder: f, settings: s, program: program}
+	return p, p.start(ctx, log)
+}
+
+func keepRunning(ctx context.Context, p *process, log *slog.Logger) {
+	for {
+		select {
+		case <-ctx.Done():
+			p.stop()
+			return
+		case <-p.exited:
+		}
+		for err := p.exitErr; err != nil; err = p.start(ctx, log) {
+			if ctx.Err() == nil {
+				log.ErrorContext(ctx, "restarting MongoDB", "err", err)
+			}
+			if !store.Sleep(ctx, time.Second) {
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,132 @@
+// Package store connects to MongoDB, which is Newslett's only store and only
+// bus. It holds what every collection needs: transactions, counters and
+// notice of changes.
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"go.mongodb.org/mongo-driver/v2/bson"
+	"go.mongodb.org/mongo-driver/v2/mongo"
+	"go.mongodb.org/mongo-driver/v2/mongo/options"
+	"go.mongodb.org/mongo-driver/v2/mongo/readconcern"
+	"go.mongodb.org/mongo-driver/v2/mongo/writeconcern"
+	"go.mongodb.org/mongo-driver/v2/x/mongo/driver/topology"
+)
+
+// failoverTime outlasts the election of a new primary, which takes about 11 s.
+const failoverTime = 15 * time.Second
+
+// Store is one database on a replica set.
+type Store struct {
+	*mongo.Database
+	log *slog.Logger
+}
+
+// Open connects, and waits until the server takes writes or ctx ends.
+func Open(ctx context.Context, uri, database string, log *slog.Logger) (*Store, error) {
+	// An id that is read before a majority has it can be rolled back and reused.
+	settings := options.Client().SetServerSelectionTimeout(failoverTime).ApplyURI(uri).
+		SetAppName(appName(database)).
+		SetReadConcern(readconcern.Majority()).
+		SetWriteConcern(writeconcern.Majority())
+	client, err := mongo.Connect(settings)
+	if err != nil {
+		return nil, fmt.Errorf("read the MongoDB address: %w", err)
+	}
+	s := &Store{Database: client.Database(database), log: log}
+	for {
+		err := AwaitPrimary(ctx, client, settings)
+		if err == nil {
+			return s, nil
+		}
+		if ctx.Err() != nil || !IsAway(err) {
+			s.Close()
+			return nil, fmt.Errorf("connect to MongoDB: %w", err)
+		}
+		log.WarnContext(ctx, "waiting for MongoDB", "hosts", settings.Hosts, "err", err)
+	}
+}
+
+// Close drops the connections.
+func (s *Store) Close() {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	_ = s.Client().Disconnect(ctx) // nothing is buffered, so nothing can be lost
+}
+
+func appName(database string) string { return "newslett/" + database }
+
+// IsAway reports whether err means that MongoDB cannot be reached just now.
+func IsAway(err error) bool {
+	if server, ok := errors.AsType[mongo.ServerError](err); ok {
+		const shuttingDown, steppedDown, notPrimary, interrupted, changedState, notReadable = 91, 189, 10107, 11600, 11602, 13436
+		for _, code := range []int{shuttingDown, steppedDown, notPrimary, interrupted, changedState, notReadable} {
+			if server.HasErrorCode(code) {
+				return true
+			}
+		}
+	}
+	_, noServer := errors.AsType[topology.ServerSelectionError](err)
+	_, gaveUp := errors.AsType[errAway](err)
+	return noServer || gaveUp || mongo.IsNetworkError(err) || mongo.IsTimeout(err)
+}
+
+// All decodes every document that a filter finds.
+func All[T any](ctx context.Context, from *mongo.Collection, filter any, opts ...options.Lister[options.FindOptions]) ([]T, error) {
+	var found []T
+	cursor, err := from.Find(ctx, filter, opts...)
+	if err == nil {
+		err = cursor.All(ctx, &found)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("read %s: %w", from.Name(), err)
+	}
+	return found, nil
+}
+
+// Each streams the documents that a filter finds, until visit fails.
+func Each[T any](ctx context.Context, from *mongo.Collection, filter any, visit func(*T) error, opts ...options.Lister[options.FindOptions]) error {
+	cursor, err := from.Find(ctx, filter, opts...)
+	if err != nil {
+		return fmt.Errorf("read %s: %w", from.Name(), err)
+	}
+	defer cursor.Close(ctx)
+	for cursor.Next(ctx) {
+		var document T
+		if err := cursor.Decode(&document); err != nil {
+			return fmt.Errorf("decode %s: %w", from.Name(), err)
+		}
+		if err := visit(&document); err != nil {
+			return err
+		}
+	}
+	if err := cursor.Err(); err != nil {
+		return fmt.Errorf("read %s: %w", from.Name(), err)
+	}
+	return nil
+}
+
+// ByID returns options that order documents by rising _id.
+func ByID() *options.FindOptionsBuilder { return options.Find().SetSort(bson.M{"_id": 1}) }
+
+// Keys describes an ascending index over the fields.
+func Keys(fields ...string) bson.D {
+	keys := make(bson.D, len(fields))
+	for i, field := range fields {
+		keys[i] = bson.E{Key: field, Value: 1}
+	}
+	return keys
+}
+
+// EnsureIndexes creates the indexes that a collection lacks.
+func EnsureIndexes(ctx context.Context, on *mongo.Collection, indexes ...mongo.IndexModel) error {
+	if _, err := on.Indexes().CreateMany(ctx, indexes); err != nil {
+		return fmt.Errorf("index %s: %w", on.Name(), err)
+	}
+	return nil
+}
