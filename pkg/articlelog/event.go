@@ -1,0 +1,126 @@
+package articlelog
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"slices"
+
+	"go.mongodb.org/mongo-driver/v2/bson"
+
+	"github.com/newslett/newslett/pkg/article"
+	"github.com/newslett/newslett/pkg/store"
+	"github.com/newslett/newslett/pkg/text"
+	"github.com/newslett/newslett/pkg/wire"
+)
+
+// ErrTrimmed means that the events asked for were sealed into the index and dropped.
+var ErrTrimmed = errors.New("the events have been trimmed")
+
+// Event is one commit.
+type Event struct {
+	Documents []*article.Document
+	// Words is the value of that counter after the commit.
+	Words int64
+}
+
+type storedEvent struct {
+	First    article.ID         `bson:"_id"`
+	Last     article.ID         `bson:"last"`
+	Words    int64              `bson:"words"`
+	Sources  []article.SourceID `bson:"sources"`
+	Analyzer int                `bson:"analyzer"`
+	Tokens   []byte             `bson:"tokens"`
+}
+
+// Replay visits, in order and without a gap, the events that hold the ids after
+// one up to another. Both must be the last id of an event, or zero.
+func (l *Log) Replay(ctx context.Context, after, through article.ID, visit func(Event) error) error {
+	if after >= through {
+		return nil
+	}
+	err := store.Each(ctx, l.events, bson.M{"_id": bson.M{"$gt": after, "$lte": through}}, func(e *storedEvent) error {
+		if e.First != after+1 {
+			return ErrTrimmed
+		}
+		documents, err := decodeTokens(e.First, e.Tokens)
+		if e.Analyzer != text.Version {
+			documents, err = l.reanalyzeEvent(ctx, e)
+		}
+		if err != nil {
+			return fmt.Errorf("event %d: %w", e.First, err)
+		}
+		after = e.Last
+		return visit(Event{Documents: documents, Words: e.Words})
+	}, store.ByID())
+	if err == nil && after < through {
+		return ErrTrimmed
+	}
+	return err
+}
+
+// Trim drops the events up to an id.
+func (l *Log) Trim(ctx context.Context, through article.ID) error {
+	_, err := l.events.DeleteMany(ctx, bson.M{"_id": bson.M{"$lte": through}})
+	return err
+}
+
+func (l *Log) reanalyzeEvent(ctx context.Context, e *storedEvent) (documents []*article.Document, err error) {
+	err = l.Reanalyze(ctx, e.First, e.Last, func(d *article.Document) { documents = append(documents, d) })
+	return documents, err
+}
+
+// setDocuments fills in all that follows from the documents alone.
+//
+// Tokens holds, for each document, its source, date and language, then each
+// field's length and words. A word is spelled out once, after a zero; later it
+// is its number among those spelled out, from 1.
+func (e *storedEvent) setDocuments(documents []*article.Document) {
+	e.Analyzer, e.Sources, e.Tokens = text.Version, nil, nil
+	numbers := make(map[*text.Word]uint64, 32*len(documents))
+	for _, d := range documents {
+		if !slices.Contains(e.Sources, d.Source) {
+			e.Sources = append(e.Sources, d.Source)
+		}
+		b := binary.AppendUvarint(e.Tokens, uint64(d.Source))
+		b = binary.AppendVarint(b, d.Date)
+		b = binary.AppendUvarint(b, uint64(d.Language))
+		for _, words := range d.Words[:article.Feed] {
+			b = binary.AppendUvarint(b, uint64(len(words)))
+			for _, w := range words {
+				number := numbers[w]
+				if b = binary.AppendUvarint(b, number); number == 0 {
+					numbers[w] = uint64(len(numbers) + 1)
+					b = wire.AppendBytes(b, w.Written)
+				}
+			}
+		}
+		e.Tokens = b
+	}
+}
+
+func decodeTokens(first article.ID, tokens []byte) ([]*article.Document, error) {
+	var documents []*article.Document
+	var spelled []*text.Word
+	r := wire.NewReader(tokens)
+	for r.More() {
+		d := &article.Document{ID: first + article.ID(len(documents))}
+		d.Source, d.Date, d.Language = article.SourceID(r.Uint()), r.Int(), text.Language(r.Below(int(text.Languages)))
+		for f := range article.Feed {
+			lexicon := text.Borrow(d.LanguageOf(f))
+			d.Words[f] = make([]*text.Word, r.Count())
+			for i := range d.Words[f] {
+				number := r.Below(len(spelled) + 1)
+				if number == 0 {
+					spelled = append(spelled, lexicon.Word(string(r.Bytes())))
+					number = len(spelled)
+				}
+				d.Words[f][i] = spelled[number-1]
+			}
+			lexicon.Return()
+		}
+		documents = append(documents, d)
+	}
+	return documents, r.Err()
+}

@@ -1,0 +1,96 @@
+// Package articlelog stores articles under dense, rising ids. Each commit also
+// writes an event with the articles' words, which is what readers follow. It is
+// the only writer of the feed, event and tally collections.
+package articlelog
+
+import (
+	"context"
+
+	"go.mongodb.org/mongo-driver/v2/bson"
+	"go.mongodb.org/mongo-driver/v2/mongo"
+	"go.mongodb.org/mongo-driver/v2/mongo/options"
+
+	"github.com/newslett/newslett/pkg/article"
+	"github.com/newslett/newslett/pkg/store"
+)
+
+const (
+	// Head counts the articles ever stored, and so is the last id.
+	Head store.Counter = "articles"
+	// Words counts the words in them.
+	Words store.Counter = "words"
+	// Events is the collection to watch for new articles.
+	Events = "event"
+)
+
+// Log reads and erases articles. A Writer adds them.
+type Log struct {
+	store                     *store.Store
+	articles, events, tallies *mongo.Collection
+}
+
+// New returns the log in a store.
+func New(s *store.Store) *Log {
+	return &Log{store: s, articles: s.Collection("feed"), events: s.Collection(Events), tallies: s.Collection("tally")}
+}
+
+// Identity is how the feed reader knows an article when it meets it again.
+type Identity struct {
+	Keys  []int64 `bson:"keys"`  // indexed
+	Marks []byte  `bson:"marks"` // opaque to the log
+}
+
+// Entry is an article to store.
+type Entry struct {
+	article.Article `bson:",inline"`
+	Identity        `bson:",inline"`
+}
+
+// Articles returns those of the given articles that still exist, by id.
+func (l *Log) Articles(ctx context.Context, ids []article.ID) (map[article.ID]*article.Article, error) {
+	return l.load(ctx, ids, bson.M{"keys": 0, "marks": 0})
+}
+
+// Links is Articles for callers that need only each one's source and link.
+func (l *Log) Links(ctx context.Context, ids []article.ID) (map[article.ID]*article.Article, error) {
+	return l.load(ctx, ids, bson.M{"source": 1, "link": 1})
+}
+
+func (l *Log) load(ctx context.Context, ids []article.ID, fields bson.M) (map[article.ID]*article.Article, error) {
+	found := make(map[article.ID]*article.Article, len(ids))
+	if len(ids) == 0 {
+		return found, nil
+	}
+	err := store.Each(ctx, l.articles, bson.M{"_id": bson.M{"$in": ids}}, func(a *article.Article) error {
+		found[a.ID] = a
+		return nil
+	}, options.Find().SetProjection(fields).SetBatchSize(int32(len(ids)+1)))
+	return found, err
+}
+
+// Identities returns the marks of a source's articles that have any of the keys.
+func (l *Log) Identities(ctx context.Context, source article.SourceID, keys []int64) ([]Identity, error) {
+	return store.All[Identity](ctx, l.articles, bson.M{"keys": bson.M{"$in": keys}, "source": source},
+		options.Find().SetProjection(bson.M{"_id": 0, "marks": 1}).SetHint(store.Keys("keys")).SetBatchSize(1<<16))
+}
+
+// Reanalyze visits a document for every id from first to last, made afresh
+// from the article. An erased article gives an empty one.
+func (l *Log) Reanalyze(ctx context.Context, first, last article.ID, visit func(*article.Document)) error {
+	next := first
+	fillTo := func(id article.ID) {
+		for ; next < id; next++ {
+			visit(&article.Document{ID: next})
+		}
+	}
+	err := store.Each(ctx, l.articles, bson.M{"_id": bson.M{"$gte": first, "$lte": last}}, func(a *article.Article) error {
+		fillTo(a.ID)
+		visit(a.Analyze())
+		next++
+		return nil
+	}, store.ByID())
+	if err == nil {
+		fillTo(last + 1)
+	}
+	return err
+}

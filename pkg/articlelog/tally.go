@@ -1,0 +1,77 @@
+package articlelog
+
+import (
+	"context"
+	"fmt"
+
+	"go.mongodb.org/mongo-driver/v2/bson"
+	"go.mongodb.org/mongo-driver/v2/mongo/options"
+
+	"github.com/newslett/newslett/pkg/article"
+	"github.com/newslett/newslett/pkg/store"
+)
+
+// tally counts a source's articles, and becomes its tombstone when it is purged.
+type tally struct {
+	Source   article.SourceID `bson:"_id"`
+	Articles int              `bson:"articles"`
+	Purged   bool             `bson:"purged"`
+}
+
+// Counts returns how many articles each of the sources has.
+func (l *Log) Counts(ctx context.Context, sources ...article.SourceID) (map[article.SourceID]int, error) {
+	tallies, err := l.talliesOf(ctx, sources)
+	counts := make(map[article.SourceID]int, len(tallies))
+	for source, t := range tallies {
+		counts[source] = t.Articles
+	}
+	return counts, err
+}
+
+func (l *Log) talliesOf(ctx context.Context, sources []article.SourceID) (map[article.SourceID]tally, error) {
+	tallies := make(map[article.SourceID]tally, len(sources))
+	if len(sources) == 0 {
+		return tallies, nil
+	}
+	err := store.Each(ctx, l.tallies, bson.M{"_id": bson.M{"$in": sources}}, func(t *tally) error {
+		tallies[t.Source] = *t
+		return nil
+	})
+	return tallies, err
+}
+
+// Entomb closes a source for good, and leaves its erasure to be done.
+func (l *Log) Entomb(ctx context.Context, source article.SourceID) error {
+	_, err := l.tallies.UpdateByID(ctx, source, bson.M{"$set": bson.M{"purged": true, "unerased": true}}, options.UpdateOne().SetUpsert(true))
+	return err
+}
+
+// Unerased lists the entombed sources that MarkErased has not been told of.
+func (l *Log) Unerased(ctx context.Context) ([]article.SourceID, error) {
+	var sources []article.SourceID
+	err := l.tallies.Distinct(ctx, "_id", bson.M{"unerased": true}).Decode(&sources)
+	return sources, err
+}
+
+// Erase deletes an entombed source's articles, and its words from the events.
+// It can be repeated.
+func (l *Log) Erase(ctx context.Context, source article.SourceID) error {
+	if _, err := l.articles.DeleteMany(ctx, bson.M{"source": source}); err != nil {
+		return fmt.Errorf("delete articles: %w", err)
+	}
+	return store.Each(ctx, l.events, bson.M{"sources": source}, func(e *storedEvent) error {
+		documents, err := l.reanalyzeEvent(ctx, e)
+		if err != nil {
+			return err
+		}
+		e.setDocuments(documents)
+		_, err = l.events.ReplaceOne(ctx, bson.M{"_id": e.First}, e)
+		return err
+	})
+}
+
+// MarkErased records that nothing of the sources is left, in the index either.
+func (l *Log) MarkErased(ctx context.Context, sources []article.SourceID) error {
+	_, err := l.tallies.UpdateMany(ctx, bson.M{"_id": bson.M{"$in": sources}}, bson.M{"$unset": bson.M{"unerased": ""}})
+	return err
+}

@@ -1,0 +1,77 @@
+package index
+
+import (
+	"math/bits"
+	"sync"
+
+	"github.com/newslett/newslett/pkg/article"
+)
+
+// bitset is a set of article ids. Ids are dense, so a plain bit for each is
+// both small (125 KB for a million) and quicker to combine than a compressed set.
+type bitset []uint64
+
+var spareBitsets = sync.Pool{New: func() any { return new(bitset) }}
+
+// borrowBitset returns an empty set with room for the ids up to head.
+func borrowBitset(head article.ID) *bitset {
+	b, words := spareBitsets.Get().(*bitset), int(head/64+1)
+	if cap(*b) < words {
+		*b = make(bitset, words, words+words/8)
+	}
+	*b = (*b)[:words]
+	clear(*b)
+	return b
+}
+
+func (b *bitset) release() { spareBitsets.Put(b) }
+
+func (b bitset) add(id article.ID) { b[id/64] |= 1 << (id % 64) }
+
+// addRange adds the ids from first to last.
+func (b bitset) addRange(first, last article.ID) {
+	for id := first; id <= last; {
+		if id%64 == 0 && last-id >= 63 {
+			b[id/64] = ^uint64(0)
+			id += 64
+		} else {
+			b.add(id)
+			id++
+		}
+	}
+}
+
+// addAmong adds those of the ids that are in the other set.
+func (b bitset) addAmong(ids []article.ID, among bitset) {
+	among = among[:len(b)]
+	for _, id := range ids {
+		b[id/64] |= among[id/64] & (1 << (id % 64))
+	}
+}
+
+// addExcept adds the members of one set that are not in another.
+func (b bitset) addExcept(these, notThese bitset) {
+	these, notThese = these[:len(b)], notThese[:len(b)]
+	for i := range b {
+		b[i] |= these[i] &^ notThese[i]
+	}
+}
+
+func (b bitset) count() int {
+	n := 0
+	for _, word := range b {
+		n += bits.OnesCount64(word)
+	}
+	return n
+}
+
+// all yields the members in rising order.
+func (b bitset) all(yield func(article.ID) bool) {
+	for i, word := range b {
+		for ; word != 0; word &= word - 1 {
+			if !yield(article.ID(i*64 + bits.TrailingZeros64(word))) {
+				return
+			}
+		}
+	}
+}

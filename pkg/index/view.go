@@ -1,0 +1,94 @@
+package index
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/newslett/newslett/pkg/article"
+	"github.com/newslett/newslett/pkg/query"
+	"github.com/newslett/newslett/pkg/text"
+)
+
+// Labels is what a viewer calls a source, for feed: and category: to match.
+type Labels struct {
+	Name              string
+	feeds, categories []*text.Word
+}
+
+// Add records one more name that the source goes by, and its categories.
+func (l *Labels) Add(name string, categories ...string) {
+	l.feeds = append(l.feeds, text.NewWord(text.Unstemmed, article.Label(name)))
+	for _, category := range categories {
+		l.categories = append(l.categories, text.NewWord(text.Unstemmed, article.Label(category)))
+	}
+}
+
+// Apply returns the document with the labels among its words.
+func (l *Labels) Apply(d *article.Document) *article.Document {
+	labelled := *d
+	labelled.Words[article.Feed] = l.feeds
+	labelled.Words[article.Category] = slices.Concat(d.Words[article.Category], l.categories)
+	return &labelled
+}
+
+// View is the sources that somebody may see. Every search is confined to one.
+// It serves one Index, and is replaced, not changed, when the sources change.
+type View struct {
+	sources []*Labels // by source id; nil if hidden
+
+	mu      sync.Mutex
+	visible bitset
+	through article.ID
+}
+
+// NewView returns the view of the sources that have labels at their id.
+func NewView(sources []*Labels) *View { return &View{sources: sources, visible: bitset{0}} }
+
+// Labels returns nil for a source that is hidden.
+func (v *View) Labels(source article.SourceID) *Labels {
+	if int(source) >= len(v.sources) {
+		return nil
+	}
+	return v.sources[source]
+}
+
+// articles returns the visible ids up to the columns' head, or further. The
+// set is shared and must not be changed.
+func (v *View) articles(c *columns) (bitset, article.ID) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if head := c.head(); v.through < head {
+		grown := make(bitset, head/64+1)
+		copy(grown, v.visible)
+		for id := v.through + 1; id <= head; id++ {
+			if v.Labels(c.sources[id]) != nil {
+				grown.add(id)
+			}
+		}
+		v.visible, v.through = grown, head
+	}
+	return v.visible, v.through
+}
+
+// labelled marks, by id, the sources that have a label that the term matches.
+// It returns nil if there are none.
+func (v *View) labelled(term query.Term) []bool {
+	var marked []bool
+	matches := term.Matcher(text.Unstemmed)
+	for source, labels := range v.sources {
+		if labels == nil {
+			continue
+		}
+		words := labels.feeds
+		if term.Field == article.Category {
+			words = labels.categories
+		}
+		if slices.ContainsFunc(words, matches) {
+			if marked == nil {
+				marked = make([]bool, len(v.sources))
+			}
+			marked[source] = true
+		}
+	}
+	return marked
+}
