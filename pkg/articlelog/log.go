@@ -46,26 +46,39 @@ type Entry struct {
 	Identity        `bson:",inline"`
 }
 
+var (
+	wholeArticle = bson.M{"keys": 0, "marks": 0}
+	linkOnly     = bson.M{"source": 1, "link": 1}
+)
+
+// Visit streams those of the given articles that still exist, in any order.
+func (l *Log) Visit(ctx context.Context, ids []article.ID, visit func(*article.Article)) error {
+	return l.visit(ctx, ids, wholeArticle, visit)
+}
+
 // Articles returns those of the given articles that still exist, by id.
 func (l *Log) Articles(ctx context.Context, ids []article.ID) (map[article.ID]*article.Article, error) {
-	return l.load(ctx, ids, bson.M{"keys": 0, "marks": 0})
+	return l.load(ctx, ids, wholeArticle)
 }
 
 // Links is Articles for callers that need only each one's source and link.
 func (l *Log) Links(ctx context.Context, ids []article.ID) (map[article.ID]*article.Article, error) {
-	return l.load(ctx, ids, bson.M{"source": 1, "link": 1})
+	return l.load(ctx, ids, linkOnly)
 }
 
 func (l *Log) load(ctx context.Context, ids []article.ID, fields bson.M) (map[article.ID]*article.Article, error) {
 	found := make(map[article.ID]*article.Article, len(ids))
+	return found, l.visit(ctx, ids, fields, func(a *article.Article) { found[a.ID] = a })
+}
+
+func (l *Log) visit(ctx context.Context, ids []article.ID, fields bson.M, visit func(*article.Article)) error {
 	if len(ids) == 0 {
-		return found, nil
+		return nil
 	}
-	err := store.Each(ctx, l.articles, bson.M{"_id": bson.M{"$in": ids}}, func(a *article.Article) error {
-		found[a.ID] = a
+	return store.Each(ctx, l.articles, bson.M{"_id": bson.M{"$in": ids}}, func(a *article.Article) error {
+		visit(a)
 		return nil
 	}, options.Find().SetProjection(fields).SetBatchSize(int32(len(ids)+1)))
-	return found, err
 }
 
 // Identities returns the marks of a source's articles that have any of the keys.

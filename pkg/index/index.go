@@ -67,6 +67,13 @@ func New(s *store.Store, budget int, listener Listener) *Index {
 	return ix
 }
 
+// Head returns the id of the last article in the index.
+func (ix *Index) Head() article.ID {
+	ix.mu.RLock()
+	defer ix.mu.RUnlock()
+	return ix.columns.head()
+}
+
 // Advance brings the index up to the counters, or further.
 func (ix *Index) Advance(ctx context.Context, to store.Counters) error {
 	head := article.ID(to[articlelog.Head])

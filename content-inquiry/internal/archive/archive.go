@@ -1,0 +1,51 @@
+// Package archive keeps this process's index and list of feeds level with the
+// store, and searches them.
+package archive
+
+import (
+	"context"
+	"time"
+
+	"github.com/newslett/newslett/pkg/article"
+	"github.com/newslett/newslett/pkg/articlelog"
+	"github.com/newslett/newslett/pkg/follow"
+	"github.com/newslett/newslett/pkg/index"
+	"github.com/newslett/newslett/pkg/store"
+)
+
+// Archive is all stored articles, as one process knows them.
+type Archive struct {
+	Index    *index.Index
+	Articles *articlelog.Log
+	store    *store.Store
+	catalog  *catalog
+}
+
+// New returns an archive that has read nothing yet.
+func New(s *store.Store, budget int, listener func(article.ID, []*article.Document)) *Archive {
+	return &Archive{Index: index.New(s, budget, listener), Articles: articlelog.New(s), store: s, catalog: newCatalog(follow.New(s))}
+}
+
+// Run keeps the archive current until ctx ends.
+func (a *Archive) Run(ctx context.Context) {
+	a.store.Follow(ctx, a.CatchUp, articlelog.Events, follow.Collection, index.Segments)
+}
+
+// CatchUp takes in all that was acknowledged before the call. Every answer
+// starts with it, so that a search after a refresh finds the new articles.
+func (a *Archive) CatchUp(ctx context.Context) error {
+	brief, cancel := context.WithTimeout(ctx, 5*time.Second) // say soon that the store is away
+	defer cancel()
+	counters, err := a.store.Counters(brief)
+	if err != nil {
+		return err
+	}
+	// Follows first: an article must never arrive from a source that is not known yet.
+	if err := a.catalog.advance(ctx, counters[follow.Version]); err != nil {
+		return err
+	}
+	return a.Index.Advance(ctx, counters)
+}
+
+// View returns the sources that may be seen just now.
+func (a *Archive) View() *index.View { return a.catalog.view.Load() }

@@ -1,0 +1,144 @@
+// Package snippet finds the passage of an article that best shows why it
+// matched a query, and marks the words that did.
+package snippet
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/newslett/newslett/pkg/api"
+	"github.com/newslett/newslett/pkg/article"
+	"github.com/newslett/newslett/pkg/index"
+	"github.com/newslett/newslett/pkg/query"
+	"github.com/newslett/newslett/pkg/text"
+)
+
+const (
+	words    = 40 // the length of a snippet
+	leadIn   = 8  // of which so many come before the first match
+	maxBytes = 1000
+	ellipsis = "…"
+)
+
+// reason is a run of words that made the article match.
+type reason struct {
+	query.Span
+	term int
+}
+
+// Of returns the passage, and the marks in it and in the title.
+func Of(a *article.Article, labels *index.Labels, q *query.Query) (passage string, marks, titleMarks []api.Mark) {
+	var inText, inTitle []reason
+	if len(q.Terms) > 0 {
+		d := labels.Apply(a.Analyze())
+		q.Root.Reasons(&subject{d, q, make([][]uint32, len(q.Terms))}, func(term int, span query.Span) {
+			switch field, title := q.Terms[term].Field, d.TitlePosition(); {
+			case field == article.Title:
+				inTitle = append(inTitle, reason{span, term})
+			case field == article.Text && span.Start >= title:
+				inTitle = append(inTitle, reason{query.Span{Start: span.Start - title, End: span.End - title}, term})
+			case field == article.Text:
+				inText = append(inText, reason{span, term})
+			}
+		})
+	}
+	for _, reasons := range [][]reason{inText, inTitle} {
+		slices.SortFunc(reasons, func(a, b reason) int { return cmp.Compare(a.Start, b.Start) })
+	}
+	passage, marks = excerpt(a.Text, bestStart(inText), inText)
+	if len(inTitle) > 0 {
+		titleMarks = mark(a.Title, 0, slices.Collect(text.Tokens(a.Title)), 0, inTitle)
+	}
+	return passage, marks, titleMarks
+}
+
+// bestStart returns the first word of the earliest passage with the most different terms.
+func bestStart(reasons []reason) uint32 {
+	var best uint32
+	most, end, counts := 0, 0, map[int]int{}
+	for _, first := range reasons {
+		for ; end < len(reasons) && reasons[end].Start < first.Start+words-leadIn; end++ {
+			counts[reasons[end].term]++
+		}
+		if len(counts) > most {
+			best, most = first.Start-min(first.Start, leadIn), len(counts)
+		}
+		if counts[first.term]--; counts[first.term] == 0 {
+			delete(counts, first.term)
+		}
+	}
+	return best
+}
+
+func excerpt(s string, first uint32, reasons []reason) (string, []api.Mark) {
+	tokens := make([]text.Token, 0, words)
+	from, to, before, after := 0, len(s), "", ""
+	var position uint32
+	for token := range text.Tokens(s) {
+		if position++; position <= first {
+			continue
+		}
+		if len(tokens) == words {
+			to, after = tokens[words-1].End, ellipsis
+			break
+		}
+		tokens = append(tokens, token)
+	}
+	if first > 0 {
+		from, before = tokens[0].Start, ellipsis
+	}
+	if to-from > maxBytes { // long runs of punctuation, or of encoded data
+		to, after = from+len(strings.ToValidUTF8(s[from:from+maxBytes], "")), ellipsis
+		tokens = slices.DeleteFunc(tokens, func(t text.Token) bool { return t.End > to })
+	}
+	passage := before + strings.ReplaceAll(s[from:to], "\n", " ") + after
+	return passage, mark(passage, from-len(before), tokens, first, reasons)
+}
+
+// mark turns reasons into offsets in s. The tokens are those of s, the first at
+// the given position, and their byte offsets are too high by shift.
+func mark(s string, shift int, tokens []text.Token, first uint32, reasons []reason) []api.Mark {
+	var marks []api.Mark
+	last := first + uint32(len(tokens))
+	for _, r := range reasons {
+		from, to := max(r.Start, first), min(r.End, last)
+		if from >= to {
+			continue
+		}
+		m := api.Mark{
+			Start: utf8.RuneCountInString(s[:tokens[from-first].Start-shift]),
+			End:   utf8.RuneCountInString(s[:tokens[to-first-1].End-shift]),
+		}
+		if n := len(marks); n > 0 && m.Start <= marks[n-1].End {
+			marks[n-1].End = max(marks[n-1].End, m.End)
+		} else {
+			marks = append(marks, m)
+		}
+	}
+	return marks
+}
+
+// subject presents one analysed article to a query.
+type subject struct {
+	document  *article.Document
+	query     *query.Query
+	positions [][]uint32
+}
+
+func (s *subject) Date() int64 { return s.document.Date }
+
+func (s *subject) Positions(term int) []uint32 {
+	if s.positions[term] == nil {
+		t := s.query.Terms[term]
+		found, matches := []uint32{}, t.Matcher(s.document.LanguageOf(t.Field))
+		for at, word := range s.document.Positions(t.Field) {
+			if matches(word) {
+				found = append(found, at)
+			}
+		}
+		s.positions[term] = found
+	}
+	return s.positions[term]
+}

@@ -1,0 +1,51 @@
+// Package contentinquiry is the service that answers queries: searches of the
+// archive, and standing queries on standard output, WebSocket and SSE.
+package contentinquiry
+
+import (
+	"context"
+	"sync"
+
+	"github.com/newslett/newslett/content-inquiry/internal/live"
+	"github.com/newslett/newslett/content-inquiry/internal/routes"
+	"github.com/newslett/newslett/pkg/query"
+	"github.com/newslett/newslett/pkg/server"
+)
+
+// Config holds the service's settings.
+type Config struct {
+	query.Limits
+	MaxSocketQueries int `default:"1000" help:"Most standing queries on one socket."`
+	IndexMemoryMB    int `default:"512" help:"Most memory for the parts of the index that searches have used, in MiB."`
+}
+
+// Service implements server.Service.
+type Service struct {
+	routes routes.Routes
+}
+
+// New returns the service. It loads the index once it runs.
+func New(env server.Env, config Config) *Service {
+	hub := live.NewHub(env.Store, config.IndexMemoryMB<<20, env.Log)
+	return &Service{routes.Routes{
+		Archive:          hub.Archive,
+		Hub:              hub,
+		Printer:          live.NewPrinter(hub, env.Stdout),
+		Limits:           config.Limits,
+		MaxSocketQueries: config.MaxSocketQueries,
+	}}
+}
+
+// Routes adds the service's routes.
+func (s *Service) Routes(r *server.Router) { s.routes.Add(r) }
+
+// Run follows the article log until ctx ends.
+func (s *Service) Run(ctx context.Context) {
+	var loops sync.WaitGroup
+	loops.Go(func() { s.routes.Archive.Run(ctx) })
+	loops.Go(func() { s.routes.Printer.Run(ctx) })
+	loops.Wait()
+}
+
+// Ready reports whether the index holds every stored article.
+func (s *Service) Ready(ctx context.Context) error { return s.routes.Archive.CatchUp(ctx) }

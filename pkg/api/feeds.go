@@ -1,0 +1,77 @@
+package api
+
+import "time"
+
+// Where an article's text, or its link, is taken from.
+const (
+	FromContent = "CONTENT_ENCODED"
+	FromGUID    = "GUID"
+	FromLink    = "LINK"
+)
+
+// Feed is an entry in somebody's list of feeds.
+type Feed struct {
+	Name               string `json:"name" doc:"Unique in the list."`
+	URL                string `json:"rssUrl,omitempty" doc:"The address of the feed, or of a page that links to it. Only an import has none."`
+	ContentLocation    string `json:"contentLocation,omitempty" doc:"CONTENT_ENCODED (default): the text in the feed. LINK or GUID: the page at that address."`
+	ContentDomSelector string `json:"contentDomSelector,omitempty" doc:"A CSS selector for the text. Without one, a page gives its main text."`
+	ExternalLink       string `json:"externalLink,omitempty" doc:"LINK (default) or GUID: which becomes the article's link."`
+	Category           string `json:"category,omitempty" doc:"Folders are separated by /."`
+	Language           string `json:"language,omitempty" doc:"A tag such as fr. Overrides what the feed declares."`
+	Interval           string `json:"interval,omitempty" doc:"A fixed time between polls, such as 15m."`
+}
+
+// FeedHealth is a feed with the outcome of its polls.
+type FeedHealth struct {
+	Feed
+	Articles      int       `json:"articles"`
+	LastChecked   time.Time `json:"lastChecked,omitzero"`
+	LastChanged   time.Time `json:"lastChanged,omitzero"`
+	NextCheck     time.Time `json:"nextCheck,omitzero"`
+	LastError     string    `json:"lastError,omitempty" doc:"Absent when the feed is healthy."`
+	Retired       bool      `json:"retired,omitempty" doc:"The server said that the feed is gone for good."`
+	SummariesOnly bool      `json:"summariesOnly,omitempty" doc:"The feed carries only summaries; LINK would fetch the full text."`
+	PossibleGap   time.Time `json:"possibleGap,omitzero" doc:"When a poll last shared no entry with earlier ones, so that some may have been missed."`
+	PushedUntil   time.Time `json:"pushedUntil,omitzero" doc:"The end of the current WebSub subscription."`
+}
+
+// FeedRemoval names a feed to stop following.
+type FeedRemoval struct {
+	Name  string `json:"name"`
+	Purge bool   `json:"purge,omitempty" doc:"Erase its articles too."`
+}
+
+// FeedChange sets the same thing on many feeds.
+type FeedChange struct {
+	Names           []string `json:"names,omitempty" doc:"The feeds to change."`
+	SummariesOnly   bool     `json:"summariesOnly,omitempty" doc:"Change every feed that carries only summaries."`
+	ContentLocation *string  `json:"contentLocation,omitempty"`
+	Category        *string  `json:"category,omitempty"`
+	Language        *string  `json:"language,omitempty"`
+	Interval        *string  `json:"interval,omitempty"`
+}
+
+// Changed counts the feeds that a FeedChange applied to.
+type Changed struct {
+	Changed int `json:"changed"`
+}
+
+// Refresh asks for a poll now.
+type Refresh struct {
+	Name string `json:"name,omitempty" doc:"One feed; without it, all."`
+}
+
+// Refreshed is the outcome of a Refresh.
+type Refreshed struct {
+	Feeds       int `json:"feeds"`
+	NewArticles int `json:"newArticles"`
+	Failed      int `json:"failed"`
+}
+
+// Imported is the outcome of an import of feeds or of articles.
+type Imported struct {
+	Added   int      `json:"added"`
+	Skipped int      `json:"skipped" doc:"Those already there, and the invalid ones."`
+	Invalid int      `json:"invalid" doc:"Those that could not be read."`
+	Reasons []string `json:"reasons,omitempty" doc:"Why things were skipped."`
+}

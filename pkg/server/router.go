@@ -1,0 +1,165 @@
+// Package server is what the services share of HTTP: routing with a generated
+// OpenAPI document, the guards, errors, and long-lived connections.
+package server
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humachi"
+	"github.com/go-chi/chi/v5"
+
+	"github.com/newslett/newslett/pkg/auth"
+	"github.com/newslett/newslett/pkg/problem"
+)
+
+// Options configure a Router.
+type Options struct {
+	Guard        *auth.Guard
+	Log          *slog.Logger
+	Version      string
+	MaxBodyBytes int64
+	// Stopping ends when the server starts to shut down, which ends every stream.
+	Stopping context.Context
+}
+
+// Router serves the routes that services give it, and describes them.
+type Router struct {
+	Options
+	mux *chi.Mux
+	api huma.API
+}
+
+// Route describes one call.
+type Route struct {
+	Method, Path string
+	ID, Summary  string
+	// Open routes need no credentials.
+	Open bool
+	// Status is that of success, if not 200 (or 204, with no body).
+	Status int
+}
+
+// NewRouter returns a router with no routes.
+func NewRouter(options Options) *Router {
+	r := &Router{Options: options, mux: chi.NewMux()}
+	r.mux.NotFound(r.handler(func(_ http.ResponseWriter, req *http.Request) error {
+		return problem.NotFound.Errorf("there is nothing at %s; /newslett/api/openapi.json lists the routes", req.URL.Path)
+	}))
+	r.mux.MethodNotAllowed(r.methodNotAllowed)
+
+	config := huma.DefaultConfig("Newslett", options.Version)
+	config.OpenAPIPath, config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", "", nil
+	config.AllowAdditionalPropertiesByDefault = true // what a GET returns can go back in a PUT
+	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
+	r.api = humachi.New(r.mux, config)
+	return r
+}
+
+// OpenAPI returns the description of the routes.
+func (r *Router) OpenAPI() *huma.OpenAPI { return r.api.OpenAPI() }
+
+func (r *Router) ServeHTTP(w http.ResponseWriter, req *http.Request) {
+	if err := r.Guard.Admit(req); err != nil {
+		r.WriteError(w, req, err)
+		return
+	}
+	if origin := req.Header.Get("Origin"); origin != "" && r.Guard.TrustsOrigin(origin) {
+		w.Header().Set("Access-Control-Allow-Origin", origin)
+		w.Header().Set("Vary", "Origin")
+		if req.Method == http.MethodOptions {
+			w.Header().Set("Access-Control-Allow-Methods", "GET, POST, PUT, PATCH, DELETE")
+			w.Header().Set("Access-Control-Allow-Headers", "Authorization, Content-Type, Last-Event-ID")
+			w.WriteHeader(http.StatusNoContent)
+			return
+		}
+	}
+	if strings.HasPrefix(strings.ToLower(req.Header.Get("Content-Type")), "multipart/") {
+		r.WriteError(w, req, problem.Invalid.Errorf("multipart bodies are not accepted; send the content itself, as with curl --data-binary @FILE"))
+		return
+	}
+	r.mux.ServeHTTP(w, req)
+}
+
+// Body wraps the body of a request or an answer.
+type Body[T any] struct{ Body T }
+
+// Reply wraps a call's results.
+func Reply[T any](body T, err error) (*Body[T], error) { return &Body[T]{body}, err }
+
+// Handle adds a route whose input and output are JSON.
+func Handle[I, O any](r *Router, route Route, handle func(context.Context, *I) (*O, error)) {
+	operation := route.operation()
+	operation.MaxBodyBytes, operation.BodyReadTimeout = r.MaxBodyBytes, 30*time.Second
+	operation.Middlewares = huma.Middlewares{func(ctx huma.Context, next func(huma.Context)) {
+		req, w := humachi.Unwrap(ctx)
+		req.Header.Set("Content-Type", "application/json") // curl -d calls it a form
+		if caller, err := r.identify(route, req); err != nil {
+			r.WriteError(w, req, err)
+		} else {
+			next(huma.WithContext(ctx, caller))
+		}
+	}}
+	huma.Register(r.api, operation, func(ctx context.Context, in *I) (*O, error) {
+		out, err := handle(ctx, in)
+		if err != nil {
+			return nil, r.Problem(ctx, err)
+		}
+		return out, nil
+	})
+}
+
+// Raw describes what a route that handles its own bytes takes and gives.
+type Raw struct {
+	// Query maps parameters to their descriptions.
+	Query map[string]string
+	// Takes and Gives are media types. Shape is a value like the JSON given.
+	Takes, Gives string
+	Shape        any
+}
+
+// HandleRaw adds a route that streams, or is not JSON. Its handler returns an
+// error only if it has written nothing.
+func (r *Router) HandleRaw(route Route, raw Raw, handle func(http.ResponseWriter, *http.Request) error) {
+	r.describeRaw(route, raw)
+	r.mux.MethodFunc(route.Method, route.Path, r.handler(func(w http.ResponseWriter, req *http.Request) error {
+		caller, err := r.identify(route, req)
+		if err != nil {
+			return err
+		}
+		if !route.Open {
+			req = req.WithContext(caller)
+		}
+		return handle(w, req)
+	}))
+}
+
+func (r *Router) identify(route Route, req *http.Request) (context.Context, error) {
+	if route.Open {
+		return req.Context(), nil
+	}
+	return r.Guard.Identify(req)
+}
+
+func (r *Router) handler(handle func(http.ResponseWriter, *http.Request) error) http.HandlerFunc {
+	return func(w http.ResponseWriter, req *http.Request) {
+		if err := handle(w, req); err != nil {
+			r.WriteError(w, req, err)
+		}
+	}
+}
+
+func (r *Router) methodNotAllowed(w http.ResponseWriter, req *http.Request) {
+	var allowed []string
+	for _, method := range []string{"GET", "POST", "PUT", "PATCH", "DELETE"} {
+		if r.mux.Match(chi.NewRouteContext(), method, req.URL.Path) {
+			allowed = append(allowed, method)
+		}
+	}
+	w.Header().Set("Allow", strings.Join(allowed, ", "))
+	WriteProblem(w, newProblem(http.StatusMethodNotAllowed, req.URL.Path+" takes "+w.Header().Get("Allow")))
+}

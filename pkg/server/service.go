@@ -1,0 +1,35 @@
+package server
+
+import (
+	"context"
+	"io"
+	"log/slog"
+	"net/url"
+
+	"github.com/newslett/newslett/pkg/auth"
+	"github.com/newslett/newslett/pkg/outbound"
+	"github.com/newslett/newslett/pkg/store"
+)
+
+// Service is one part of Newslett. Any set of them can share a process.
+type Service interface {
+	// Routes adds the service's routes. It also works on the zero value, so
+	// that one process can describe the routes of all.
+	Routes(*Router)
+	// Run does the background work until ctx ends.
+	Run(context.Context)
+	// Ready returns nil if the service can answer correctly just now.
+	Ready(context.Context) error
+}
+
+// Env is what the process gives each of its services.
+type Env struct {
+	Store    *store.Store
+	Guard    *auth.Guard
+	Outbound *outbound.Guard
+	Log      *slog.Logger
+	Stdout   io.Writer
+	Version  string
+	// PublicURL is nil in local mode.
+	PublicURL *url.URL
+}
