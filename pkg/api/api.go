@@ -5,6 +5,9 @@ package api
 // Prefix starts the path of every route of the API proper.
 const Prefix = "/newslett/api"
 
+// SamplePath is where the server offers a small feed of its own.
+const SamplePath = Prefix + "/feed/sample.xml"
+
 // Status is the answer of a call that has nothing else to say.
 type Status struct {
 	Status string `json:"status" enum:"ok"`

@@ -81,10 +81,10 @@ func (l *Log) visit(ctx context.Context, ids []article.ID, fields bson.M, visit 
 	}, options.Find().SetProjection(fields).SetBatchSize(int32(len(ids)+1)))
 }
 
-// Identities returns the marks of a source's articles that have any of the keys.
+// Identities returns those of a source's articles that have any of the keys.
 func (l *Log) Identities(ctx context.Context, source article.SourceID, keys []int64) ([]Identity, error) {
 	return store.All[Identity](ctx, l.articles, bson.M{"keys": bson.M{"$in": keys}, "source": source},
-		options.Find().SetProjection(bson.M{"_id": 0, "marks": 1}).SetHint(store.Keys("keys")).SetBatchSize(1<<16))
+		options.Find().SetProjection(bson.M{"_id": 0, "keys": 1, "marks": 1}).SetHint(store.Keys("keys")).SetBatchSize(1<<16))
 }
 
 // Reanalyze visits a document for every id from first to last, made afresh

@@ -5,13 +5,15 @@ package batch
 import (
 	"context"
 	"sync"
+
+	"github.com/newslett/newslett/pkg/wake"
 )
 
 // Queue gathers items for one writer. It holds at most one item per caller.
 type Queue[T any] struct {
 	write func(context.Context, []T) error
 	share func(T) float64
-	wake  chan struct{}
+	work  wake.Signal
 
 	mu      sync.Mutex
 	waiting []*group[T]
@@ -28,7 +30,7 @@ type group[T any] struct {
 // NewQueue returns a queue that calls write with one batch at a time. share
 // says how much of a batch an item fills, where 1 is all of it.
 func NewQueue[T any](write func(context.Context, []T) error, share func(T) float64) *Queue[T] {
-	return &Queue[T]{write: write, share: share, wake: make(chan struct{}, 1)}
+	return &Queue[T]{write: write, share: share, work: wake.NewSignal()}
 }
 
 // Submit returns the outcome of the write that held the item. If ctx ends
@@ -38,10 +40,7 @@ func (q *Queue[T]) Submit(ctx context.Context, item T) error {
 	if err != nil {
 		return err
 	}
-	select {
-	case q.wake <- struct{}{}:
-	default:
-	}
+	q.work.Raise()
 	select {
 	case <-g.done:
 		return g.err
@@ -76,10 +75,7 @@ func (q *Queue[T]) Run(ctx context.Context) {
 		if stopped != nil {
 			return
 		}
-		select {
-		case <-q.wake:
-		case <-ctx.Done():
-		}
+		q.work.Wait(ctx)
 	}
 }
 

@@ -95,6 +95,9 @@ func (s *Store) List(ctx context.Context, owner string) ([]*Follow, error) {
 
 // Named returns an owner's follows that have any of the names, removed ones too.
 func (s *Store) Named(ctx context.Context, owner string, names ...string) ([]*Follow, error) {
+	if len(names) == 0 {
+		return nil, nil
+	}
 	return store.All[*Follow](ctx, s.follows, bson.M{"owner": owner, "name": bson.M{"$in": names}, "state": notDropped})
 }
 

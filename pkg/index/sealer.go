@@ -15,6 +15,8 @@ import (
 	"github.com/newslett/newslett/pkg/lease"
 	"github.com/newslett/newslett/pkg/store"
 	"github.com/newslett/newslett/pkg/text"
+
+	"github.com/newslett/newslett/pkg/wake"
 )
 
 const (
@@ -38,21 +40,16 @@ type Sealer struct {
 	articles *articlelog.Log
 	size     int
 	log      *slog.Logger
-	nudged   chan struct{}
+	nudged   wake.Signal
 }
 
 // NewSealer returns a sealer that closes a segment once it has size articles.
 func NewSealer(s *store.Store, size int, log *slog.Logger) *Sealer {
-	return &Sealer{store: s, articles: articlelog.New(s), size: size, log: log, nudged: make(chan struct{}, 1)}
+	return &Sealer{store: s, articles: articlelog.New(s), size: size, log: log, nudged: wake.NewSignal()}
 }
 
 // Nudge says that there may be work.
-func (s *Sealer) Nudge() {
-	select {
-	case s.nudged <- struct{}{}:
-	default:
-	}
-}
+func (s *Sealer) Nudge() { s.nudged.Raise() }
 
 // Run works until ctx ends. A failed round loses nothing: events stay until
 // their segment is stored.
@@ -64,14 +61,9 @@ func (s *Sealer) Run(ctx context.Context) {
 			}
 			s.Nudge()
 		}
-		if !store.Sleep(ctx, time.Second) {
+		// It looks each minute in any case, for what another replica left undone.
+		if !wake.Sleep(ctx, time.Second) || !s.nudged.WaitAtMost(ctx, time.Minute) {
 			return
-		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-s.nudged:
-		case <-time.After(time.Minute): // for what another replica left undone
 		}
 	}
 }

@@ -15,6 +15,8 @@ import (
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
 
 	"github.com/newslett/newslett/pkg/store"
+
+	"github.com/newslett/newslett/pkg/wake"
 )
 
 // Term is how long a lease outlives its holder.
@@ -48,7 +50,7 @@ func Acquire(ctx context.Context, s *store.Store, name string) (*Lease, error) {
 	ctx, l.stop = context.WithCancel(context.WithoutCancel(ctx))
 	go func() {
 		defer close(l.stopped)
-		for store.Sleep(ctx, Term/3) {
+		for wake.Sleep(ctx, Term/3) {
 			_ = l.renew(ctx) // the next round tries again
 		}
 	}()

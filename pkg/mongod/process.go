@@ -17,6 +17,8 @@ import (
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
 
 	"github.com/newslett/newslett/pkg/store"
+
+	"github.com/newslett/newslett/pkg/wake"
 )
 
 const user = "newslett"
@@ -87,7 +89,7 @@ func (p *process) configure(ctx context.Context) error {
 			conn.Close()
 			break
 		}
-		if !store.Sleep(ctx, 20*time.Millisecond) {
+		if !wake.Sleep(ctx, 20*time.Millisecond) {
 			return ctx.Err()
 		}
 	}
@@ -116,7 +118,7 @@ func (p *process) adoptPort(ctx context.Context, client *mongo.Client, _ *option
 	config := bson.M{"_id": "rs0", "version": 1, "members": bson.A{bson.M{"_id": 0, "host": p.address()}}}
 	for { // refused until the server has loaded the old configuration
 		err := client.Database("admin").RunCommand(ctx, bson.D{{Key: "replSetReconfig", Value: config}, {Key: "force", Value: true}}).Err()
-		if err == nil || !store.Sleep(ctx, 100*time.Millisecond) {
+		if err == nil || !wake.Sleep(ctx, 100*time.Millisecond) {
 			return err
 		}
 	}

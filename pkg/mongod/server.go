@@ -13,7 +13,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/newslett/newslett/pkg/store"
+	"github.com/newslett/newslett/pkg/wake"
 )
 
 // Server is a running private MongoDB.
@@ -74,6 +74,17 @@ func StopLeftover(ctx context.Context, data string) error {
 	return f.stopLeftover(ctx)
 }
 
+// Delete removes the data folder's database, unless a process is using it.
+func Delete(data string) error {
+	f := folderIn(data)
+	owner := flock.New(f.path("owner.lock"))
+	defer owner.Close()
+	if owned, err := owner.TryLock(); !owned && err == nil {
+		return errors.New("another newslett process is using the data; stop it first")
+	}
+	return os.RemoveAll(string(f))
+}
+
 func startOwned(ctx context.Context, f folder, log *slog.Logger) (*process, error) {
 	if err := f.stopLeftover(ctx); err != nil {
 		return nil, err
@@ -98,7 +109,7 @@ func keepRunning(ctx context.Context, p *process, log *slog.Logger) {
 			if ctx.Err() == nil {
 				log.ErrorContext(ctx, "restarting MongoDB", "err", err)
 			}
-			if !store.Sleep(ctx, time.Second) {
+			if !wake.Sleep(ctx, time.Second) {
 				return
 			}
 		}

@@ -10,6 +10,8 @@ import (
 	"go.mongodb.org/mongo-driver/v2/bson"
 	"go.mongodb.org/mongo-driver/v2/mongo"
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
+
+	"github.com/newslett/newslett/pkg/wake"
 )
 
 // AwaitPrimary returns once the client's server takes writes. A server that is
@@ -37,7 +39,7 @@ func AwaitPrimary(ctx context.Context, client *mongo.Client, settings *options.C
 				return fmt.Errorf("form a replica set: %w", err)
 			}
 		}
-		if !Sleep(ctx, 20*time.Millisecond) {
+		if !wake.Sleep(ctx, 20*time.Millisecond) {
 			return ctx.Err()
 		}
 	}
@@ -56,14 +58,4 @@ func formSetOfOne(ctx context.Context, admin *mongo.Database, address string) er
 		return nil // another service was quicker
 	}
 	return err
-}
-
-// Sleep waits for d, and reports false if ctx ended first.
-func Sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
 }

@@ -7,6 +7,8 @@ import (
 	"go.mongodb.org/mongo-driver/v2/bson"
 	"go.mongodb.org/mongo-driver/v2/mongo"
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
+
+	"github.com/newslett/newslett/pkg/wake"
 )
 
 // Follow calls catchUp whenever the collections may have changed, until ctx
@@ -19,7 +21,7 @@ func (s *Store) Follow(ctx context.Context, catchUp func(context.Context) error,
 			return
 		}
 		s.log.WarnContext(ctx, "follow changes", "collections", collections, "err", err)
-		Sleep(ctx, time.Second)
+		wake.Sleep(ctx, time.Second)
 	}
 }
 

@@ -9,6 +9,8 @@ import (
 	"github.com/newslett/newslett/pkg/article"
 	"github.com/newslett/newslett/pkg/index"
 	"github.com/newslett/newslett/pkg/store"
+
+	"github.com/newslett/newslett/pkg/wake"
 )
 
 // Sink is where a session's matches go. An error from it ends the session.
@@ -36,12 +38,8 @@ func (s *Session) Run(ctx context.Context, sink Sink) error {
 		var err error
 		switch {
 		case !ok:
-			if err = sink.Flush(); err == nil {
-				select {
-				case <-s.wake:
-				case <-ctx.Done():
-					err = ctx.Err()
-				}
+			if err = sink.Flush(); err == nil && !s.work.Wait(ctx) {
+				err = ctx.Err()
 			}
 		case next.history != nil:
 			err = s.sendHistory(ctx, sink, next.history, next.after)
@@ -165,6 +163,6 @@ func persist[T any](ctx context.Context, h *Hub, read func() (T, error)) (T, err
 		if !store.IsAway(err) { // the archive reports that, once for all sessions
 			h.log.ErrorContext(ctx, "read matches", "err", err)
 		}
-		store.Sleep(ctx, time.Second)
+		wake.Sleep(ctx, time.Second)
 	}
 }

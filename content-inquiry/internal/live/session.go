@@ -7,6 +7,8 @@ import (
 	"github.com/newslett/newslett/pkg/article"
 	"github.com/newslett/newslett/pkg/match"
 	"github.com/newslett/newslett/pkg/query"
+
+	"github.com/newslett/newslett/pkg/wake"
 )
 
 // maxQueued is how many matches a session may have waiting. Beyond that it
@@ -16,7 +18,7 @@ const maxQueued = 512
 // Session is the subscriptions of one client, and the work it has yet to do for them.
 type Session struct {
 	hub  *Hub
-	wake chan struct{}
+	work wake.Signal
 
 	subscriptions map[*Subscription]struct{}
 	queue         []step
@@ -53,7 +55,7 @@ type hit struct {
 
 // Open starts a session. Close must follow.
 func (h *Hub) Open() *Session {
-	s := &Session{hub: h, wake: make(chan struct{}, 1), subscriptions: map[*Subscription]struct{}{}}
+	s := &Session{hub: h, work: wake.NewSignal(), subscriptions: map[*Subscription]struct{}{}}
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.sessions[s] = struct{}{}
@@ -131,10 +133,7 @@ func (s *Session) last() *step {
 
 func (s *Session) push(next step) {
 	s.queue = append(s.queue, next)
-	select {
-	case s.wake <- struct{}{}:
-	default:
-	}
+	s.work.Raise()
 }
 
 // take removes the next step. For a missed range it also lists the subscriptions.

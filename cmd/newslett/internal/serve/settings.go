@@ -1,0 +1,129 @@
+package serve
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/netip"
+	"net/url"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+
+	contentinquiry "github.com/newslett/newslett/content-inquiry"
+	feedconsumer "github.com/newslett/newslett/feed-consumer"
+	"github.com/newslett/newslett/pkg/auth"
+	"github.com/newslett/newslett/pkg/mongod"
+	"github.com/newslett/newslett/pkg/store"
+)
+
+// Version is that of this build.
+type Version string
+
+// Settings is everything that a server can be told.
+type Settings struct {
+	Storage
+	Listen         string         `default:"127.0.0.1:3003" help:"Address of the HTTP API."`
+	PublicURL      string         `help:"The address under which others reach this server. Setting it turns local mode off."`
+	PrivateNetwork bool           `help:"Allow listening beyond loopback in local mode, on a network that only Newslett's own containers share."`
+	AllowNetworks  []netip.Prefix `placeholder:"CIDR" help:"Private ranges that links and redirects may reach."`
+	MaxBodyBytes   int64          `default:"1048576" help:"Largest JSON body or WebSocket frame."`
+	Logging
+
+	Feeds   feedconsumer.Config   `embed:"" group:"feed-consumer"`
+	Inquiry contentinquiry.Config `embed:"" group:"content-inquiry"`
+}
+
+// Validate is called by the flag parser.
+func (s *Settings) Validate(parsed *kong.Context) error {
+	for _, flag := range parsed.Flags() { // every number is a limit, and zero would refuse everything
+		if flag.Target.CanInt() && flag.Name != "log-level" && flag.Target.Int() <= 0 {
+			return fmt.Errorf("--%s must be more than zero", flag.Name)
+		}
+	}
+	if s.PublicURL != "" {
+		if u, err := url.Parse(s.PublicURL); err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" {
+			return errors.New("NEWSLETT_PUBLIC_URL must be a URL such as https://news.example.com")
+		}
+	}
+	return s.checkListen("NEWSLETT_LISTEN", s.Listen)
+}
+
+func (s *Settings) checkListen(setting, address string) error {
+	host, _, err := net.SplitHostPort(address)
+	if err != nil {
+		return fmt.Errorf("%s must be a host and a port, such as 127.0.0.1:3003", setting)
+	}
+	if !auth.IsLoopback(host) && s.PublicURL == "" && !s.PrivateNetwork {
+		return fmt.Errorf("%s=%s is beyond loopback, where local mode would make everybody the operator; "+
+			"listen on 127.0.0.1, or set NEWSLETT_PUBLIC_URL", setting, address)
+	}
+	return nil
+}
+
+// Listen opens a port, or says which setting moves it.
+func Listen(setting, address string) (net.Listener, error) {
+	listener, err := net.Listen("tcp", address)
+	if errors.Is(err, syscall.EADDRINUSE) {
+		return nil, fmt.Errorf("%s is already in use; stop what is listening there, or set %s to another address", address, setting)
+	}
+	return listener, err
+}
+
+// Storage says where the data is.
+type Storage struct {
+	Data     string `default:"${data}" type:"path" help:"The data folder."`
+	MongoURI string `help:"A MongoDB replica set. Without one, a private server runs in the data folder."`
+	MongoDB  string `default:"newslett" help:"The name of the database."`
+}
+
+// DefaultData returns the user's data folder. start.sh has the same rule.
+func DefaultData() string {
+	home, _ := os.UserHomeDir() // without one, the folder is below the current one
+	return filepath.Join(cmp.Or(os.Getenv("XDG_DATA_HOME"), filepath.Join(home, ".local", "share")), "newslett")
+}
+
+// Start returns the address of MongoDB, having started the private one if need be.
+func (s *Storage) Start(ctx context.Context, log *slog.Logger) (uri string, stop func(), err error) {
+	if s.MongoURI != "" {
+		return s.MongoURI, func() {}, nil
+	}
+	private, err := mongod.Start(ctx, s.Data, log)
+	if err != nil {
+		return "", nil, err
+	}
+	return private.URI, private.Stop, nil
+}
+
+func (s *Storage) open(ctx context.Context, log *slog.Logger) (*store.Store, func(), error) {
+	uri, stop, err := s.Start(ctx, log)
+	if err != nil {
+		return nil, nil, err
+	}
+	opened, err := store.Open(ctx, uri, s.MongoDB, log)
+	if err != nil {
+		stop()
+		return nil, nil, err
+	}
+	return opened, func() { opened.Close(); stop() }, nil
+}
+
+// Logging says what goes to standard error.
+type Logging struct {
+	LogLevel  slog.Level `default:"info" help:"debug, info, warn or error."`
+	LogFormat string     `default:"text" enum:"text,json" help:"text or json."`
+}
+
+// Logger returns the process's logger.
+func (l Logging) Logger() *slog.Logger {
+	options := &slog.HandlerOptions{Level: l.LogLevel}
+	if l.LogFormat == "json" {
+		return slog.New(slog.NewJSONHandler(os.Stderr, options))
+	}
+	return slog.New(slog.NewTextHandler(os.Stderr, options))
+}

@@ -1,0 +1,53 @@
+// Newslett is self-hosted news monitoring. This one binary is every service,
+// and the command line that talks to them.
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/newslett/newslett/cmd/newslett/internal/cli"
+	"github.com/newslett/newslett/cmd/newslett/internal/serve"
+	"github.com/newslett/newslett/cmd/newslett/internal/stack"
+)
+
+// version is set with -ldflags "-X main.version=…".
+var version string
+
+type commands struct {
+	Serve serve.Command `cmd:"" help:"Run every service, or those named, in this process."`
+	Stack stack.Command `cmd:"" help:"Run MongoDB, nginx and one process for each service. start.sh uses this."`
+	Token serve.Token   `cmd:"" help:"Print a new operator token."`
+	cli.Commands
+	Version kong.VersionFlag `env:"-" help:"Print the version."`
+}
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+
+	command := kong.Parse(&commands{},
+		kong.Name("newslett"), kong.Description("Self-hosted news monitoring."),
+		kong.DefaultEnvars("NEWSLETT"), kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+		kong.Vars{"version": buildVersion(), "data": serve.DefaultData()},
+		kong.BindTo(ctx, (*context.Context)(nil)), kong.Bind(serve.Version(buildVersion())))
+	if err := command.Run(); ctx.Err() == nil || !errors.Is(err, context.Canceled) {
+		command.FatalIfErrorf(err)
+	}
+}
+
+func buildVersion() string {
+	if version != "" {
+		return version
+	}
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
+		return info.Main.Version
+	}
+	return "dev"
+}

@@ -1,0 +1,93 @@
+# Start this with ./start.sh, which first checks that Docker is new enough to
+# keep a port that is published on loopback off the LAN.
+name: newslett
+
+x-service: &service
+  build:
+    context: .
+    dockerfile: deploy/Dockerfile
+  restart: unless-stopped
+  read_only: true
+  cap_drop: [ALL]
+  depends_on:
+    mongo: { condition: service_healthy }
+  healthcheck:
+    test: [CMD, newslett, status]
+    interval: 10s
+    start_period: 2m
+    start_interval: 1s
+
+# A setting with no value is passed on from your environment, if it is set there.
+x-settings: &settings
+  NEWSLETT_PRIVATE_NETWORK: "true"
+  NEWSLETT_MONGO_URI: ${NEWSLETT_MONGO_URI:-mongodb://mongo:27017/?directConnection=true}
+  NEWSLETT_MONGO_DB:
+  NEWSLETT_PUBLIC_URL:
+  NEWSLETT_ALLOW_NETWORKS:
+  NEWSLETT_LOG_LEVEL:
+  NEWSLETT_LOG_FORMAT:
+  NEWSLETT_MAX_BODY_BYTES:
+  NEWSLETT_POLL_CRON:
+  NEWSLETT_FETCH_TIMEOUT:
+  NEWSLETT_MAX_FEED_BYTES:
+  NEWSLETT_MAX_PAGE_BYTES:
+  NEWSLETT_MAX_FETCHES:
+  NEWSLETT_MAX_HOST_FETCHES:
+  NEWSLETT_SEGMENT_ARTICLES:
+  NEWSLETT_MAX_QUERY_BYTES:
+  NEWSLETT_MAX_QUERY_TERMS:
+  NEWSLETT_MAX_QUERY_DEPTH:
+  NEWSLETT_MAX_SOCKET_QUERIES:
+  NEWSLETT_INDEX_MEMORY_MB:
+  HTTP_PROXY:
+  HTTPS_PROXY:
+  NO_PROXY:
+
+services:
+  # The first service to connect makes this a replica set of one.
+  mongo:
+    image: mongo:7.0
+    command: [mongod, --replSet, rs0, --bind_ip, 0.0.0.0, --port, "27017", --dbpath, /data/db, --wiredTigerCacheSizeGB, "0.25", --quiet]
+    restart: unless-stopped
+    stop_grace_period: 1m
+    volumes: [data:/data/db]
+    healthcheck:
+      test: [CMD, bash, -c, "exec 3<>/dev/tcp/127.0.0.1/27017"]
+      interval: 10s
+      start_period: 5m
+      start_interval: 1s
+
+  feed-consumer:
+    <<: *service
+    command: [serve, feed-consumer]
+    environment:
+      <<: *settings
+      NEWSLETT_LISTEN: 0.0.0.0:3001
+
+  content-inquiry:
+    <<: *service
+    command: [serve, content-inquiry]
+    environment:
+      <<: *settings
+      NEWSLETT_LISTEN: 0.0.0.0:3002
+
+  nginx:
+    image: nginx:1.28-alpine
+    command: [nginx, -e, stderr, -p, /tmp, -c, /etc/newslett/nginx.conf]
+    user: "101:101"
+    restart: unless-stopped
+    cap_drop: [ALL]
+    ulimits: { nofile: 65536 }
+    volumes: ["./nginx:/etc/newslett:ro"]
+    ports: ["${NEWSLETT_LISTEN:-127.0.0.1:3003}:3003"]
+    depends_on:
+      feed-consumer: { condition: service_healthy, restart: true }
+      content-inquiry: { condition: service_healthy, restart: true }
+    healthcheck:
+      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:3003/status"]
+      interval: 10s
+      start_period: 1m
+      start_interval: 1s
+
+volumes:
+  data:

@@ -1,0 +1,150 @@
+package list
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/newslett/newslett/feed-consumer/internal/source"
+	"github.com/newslett/newslett/pkg/api"
+	"github.com/newslett/newslett/pkg/follow"
+	"github.com/newslett/newslett/pkg/problem"
+)
+
+// Add puts a new feed in an owner's list, and has it polled.
+func (l *List) Add(ctx context.Context, owner string, feed api.Feed) error {
+	w, err := l.check(feed)
+	if err != nil || w.settings.URL == "" {
+		return cmp.Or(err, errNoURL)
+	}
+	return l.edit(ctx, owner, []string{w.name}, []string{w.settings.URL}, func(d *draft) error {
+		if d.active(w.name) != nil {
+			return problem.Conflict.Errorf("a feed named %q already exists; choose another name, or change it with PUT", w.name)
+		}
+		d.grant(w)
+		return nil
+	})
+}
+
+// Update replaces the settings of feeds, found by their names: all or none.
+func (l *List) Update(ctx context.Context, owner string, feeds ...api.Feed) error {
+	wishes, names, urls := make([]wish, len(feeds)), make([]string, len(feeds)), make([]string, len(feeds))
+	for i, feed := range feeds {
+		w, err := l.check(feed)
+		if err != nil {
+			return err
+		}
+		wishes[i], names[i], urls[i] = w, w.name, w.settings.URL
+	}
+	return l.edit(ctx, owner, names, urls, func(d *draft) error {
+		for _, w := range wishes {
+			if current := d.active(w.name); current == nil {
+				return errNoFeed(w.name)
+			} else if w.settings.URL == "" && current.to.Settings.URL != "" {
+				return errNoURL
+			}
+			d.grant(w)
+		}
+		return nil
+	})
+}
+
+// Change sets some settings on many feeds, and returns how many it chose.
+func (l *List) Change(ctx context.Context, owner string, change api.FeedChange) (int, error) {
+	if len(change.Names) == 0 && !change.SummariesOnly {
+		return 0, problem.Invalid.Errorf("choose the feeds, with names or with summariesOnly")
+	}
+	all, err := l.Feeds(ctx, owner)
+	if err != nil {
+		return 0, err
+	}
+	named := map[string]bool{}
+	for _, name := range change.Names {
+		named[name] = true
+	}
+	var chosen []api.Feed
+	for _, f := range all {
+		if !named[f.Name] && !(change.SummariesOnly && f.SummariesOnly) {
+			continue
+		}
+		delete(named, f.Name)
+		for field, value := range map[*string]*string{
+			&f.ContentLocation: change.ContentLocation, &f.Category: change.Category, &f.Language: change.Language, &f.Interval: change.Interval,
+		} {
+			if value != nil {
+				*field = *value
+			}
+		}
+		chosen = append(chosen, f.Feed)
+	}
+	for name := range named {
+		return 0, errNoFeed(name)
+	}
+	if len(chosen) == 0 {
+		return 0, nil
+	}
+	return len(chosen), l.Update(ctx, owner, chosen...)
+}
+
+// Remove takes a feed out of the list. With purge its articles go too, even if
+// it was removed before; they are erased unless somebody else follows the source.
+func (l *List) Remove(ctx context.Context, owner, name string, purge bool) error {
+	name = strings.TrimSpace(name)
+	var purged []source.ID
+	err := l.edit(ctx, owner, []string{name}, nil, func(d *draft) error {
+		current := d.active(name)
+		switch {
+		case current == nil && (!purge || len(d.byName[name]) == 0):
+			return errNoFeed(name)
+		case !purge:
+			d.set(current, follow.Removed)
+			return nil
+		}
+		purged = nil
+		for _, t := range d.byName[name] {
+			d.set(t, follow.Dropped)
+			if !slices.ContainsFunc(t.to.ties, func(other *tie) bool { return other.State != follow.Dropped }) {
+				t.to.purged, purged = true, append(purged, t.to.ID)
+			}
+		}
+		return nil
+	})
+	if err != nil || len(purged) == 0 {
+		return err
+	}
+	defer l.hooks.Erase() // which also finishes what fails here
+	for _, id := range purged {
+		if err := l.articles.Erase(ctx, id); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// ImportSource returns the source that articles imported under a name go to:
+// that of the feed with the name, or else a new one that is never polled.
+func (l *List) ImportSource(ctx context.Context, owner, name, language string) (*source.Source, error) {
+	w, err := l.check(api.Feed{Name: name, Language: language})
+	if err != nil {
+		return nil, err
+	}
+	var target *tie
+	err = l.edit(ctx, owner, []string{w.name}, nil, func(d *draft) error {
+		if target = d.active(w.name); target != nil {
+			return nil
+		}
+		removed := slices.IndexFunc(d.byName[w.name], func(t *tie) bool { return t.to.Settings.URL == "" })
+		if removed < 0 {
+			target = d.grant(w)
+		} else {
+			target = d.byName[w.name][removed]
+			d.set(target, follow.Active)
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return target.to.Source, nil
+}

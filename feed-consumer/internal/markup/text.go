@@ -1,0 +1,157 @@
+package markup
+
+import (
+	"bytes"
+	stdhtml "html"
+	"regexp"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+)
+
+// Text returns what a reader sees of HTML: one line for each block, with white
+// space collapsed, and no scripts, styles or hidden elements.
+func Text(source string) string {
+	var out lines
+	out.Grow(len(source))
+	z := html.NewTokenizer(strings.NewReader(source))
+	var hidden string // the element being skipped
+	depth := 0
+	for {
+		kind := z.Next()
+		switch kind {
+		case html.ErrorToken:
+			return out.String()
+		case html.TextToken:
+			if depth == 0 {
+				out.write(string(z.Text()))
+			}
+		case html.StartTagToken, html.EndTagToken, html.SelfClosingTagToken:
+			name, hasAttributes := z.TagName()
+			tag := atom.Lookup(name)
+			if kind == html.SelfClosingTagToken {
+				z.NextIsNotRawText() // as in XHTML's <script/>
+			}
+			switch {
+			case depth > 0 && kind == html.StartTagToken && string(name) == hidden:
+				depth++
+			case depth > 0 && kind == html.EndTagToken && string(name) == hidden:
+				depth--
+			case depth > 0:
+			case kind == html.StartTagToken && (invisible[tag] || hasAttributes && !void[tag] && isHidden(z)):
+				hidden, depth = string(name), 1
+			case !inline[tag] && tag != 0:
+				out.breakLine()
+			}
+		}
+	}
+}
+
+func isHidden(z *html.Tokenizer) bool {
+	for more := true; more; {
+		var name, value []byte
+		name, value, more = z.TagAttr()
+		if string(name) == "hidden" || string(name) == "style" && bytes.Contains(value, []byte("display")) && displayNone.Match(value) {
+			return true
+		}
+	}
+	return false
+}
+
+func set(tags ...atom.Atom) map[atom.Atom]bool {
+	members := make(map[atom.Atom]bool, len(tags))
+	for _, tag := range tags {
+		members[tag] = true
+	}
+	return members
+}
+
+var (
+	displayNone = regexp.MustCompile(`display\s*:\s*none`)
+	invisible   = set(atom.Script, atom.Style, atom.Title, atom.Noscript, atom.Template, atom.Iframe, atom.Svg,
+		atom.Object, atom.Audio, atom.Video, atom.Select, atom.Textarea, atom.Rt, atom.Rp)
+	void   = set(atom.Img, atom.Br, atom.Hr, atom.Input, atom.Embed, atom.Source, atom.Link, atom.Meta, atom.Wbr, atom.Col, atom.Area)
+	inline = set(atom.A, atom.Abbr, atom.Acronym, atom.B, atom.Bdi, atom.Bdo, atom.Big, atom.Cite, atom.Code, atom.Data, atom.Del,
+		atom.Dfn, atom.Em, atom.Font, atom.I, atom.Ins, atom.Kbd, atom.Mark, atom.Nobr, atom.Q, atom.Ruby, atom.S, atom.Samp, atom.Small,
+		atom.Span, atom.Strike, atom.Strong, atom.Sub, atom.Sup, atom.Time, atom.Tt, atom.U, atom.Var, atom.Wbr)
+)
+
+// Plain tidies text that is known to hold no markup, as Text would.
+func Plain(source string) string {
+	var out lines
+	out.Grow(len(source))
+	for line := range strings.Lines(source) {
+		out.write(line)
+		out.breakLine()
+	}
+	return out.String()
+}
+
+// OneLine joins the lines of text from Text or Plain.
+func OneLine(text string) string { return strings.ReplaceAll(text, "\n", " ") }
+
+// TextOrPlain reads a feed's field, which may be HTML or not, whatever the feed
+// says. It is HTML only if it shows clear signs, so "Why <dialog> is handy"
+// keeps its words. Entities are decoded either way: many feeds escape twice.
+func TextOrPlain(source string) string {
+	if looksLikeHTML(source) {
+		return Text(source)
+	}
+	return Plain(stdhtml.UnescapeString(source))
+}
+
+var (
+	closingTag = regexp.MustCompile(`</([A-Za-z][\w:-]*)\s*>`)
+	loneTag    = regexp.MustCompile(`(?i)<(br|hr|p|li)\s*/?>|<[a-z][\w:-]*\s+[\w:-]+\s*=|<!--`)
+)
+
+func looksLikeHTML(s string) bool {
+	if !strings.Contains(s, "<") {
+		return false
+	}
+	if closed := closingTag.FindStringSubmatchIndex(s); closed != nil && strings.Contains(s[:closed[0]], "<"+s[closed[2]:closed[3]]) {
+		return true
+	}
+	return loneTag.MatchString(s)
+}
+
+// lines builds text with no control characters, no empty lines and single spaces.
+type lines struct {
+	strings.Builder
+	pending byte // a space or a line end, written only if more text follows
+}
+
+func (l *lines) breakLine() { l.pending = '\n' }
+
+func (l *lines) write(s string) {
+	start := 0
+	for i, size := 0, 0; i < len(s); i += size {
+		// Printable ASCII, and a lone space between two such, is copied in runs.
+		if size = 1; s[i] > ' ' && s[i] < 0x7f || s[i] == ' ' && i > start && i+1 < len(s) && s[i+1] > ' ' && s[i+1] < 0x7f {
+			continue
+		}
+		var r rune
+		r, size = utf8.DecodeRuneInString(s[i:])
+		if space := unicode.IsSpace(r); space || unicode.IsControl(r) || r == '\ufeff' {
+			l.flush(s[start:i])
+			if start = i + size; space && l.pending == 0 {
+				l.pending = ' '
+			}
+		}
+	}
+	l.flush(s[start:])
+}
+
+func (l *lines) flush(run string) {
+	if run == "" {
+		return
+	}
+	if l.pending != 0 && l.Len() > 0 {
+		l.WriteByte(l.pending)
+	}
+	l.pending = 0
+	l.WriteString(run)
+}

@@ -1,0 +1,172 @@
+package poll
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"net/http"
+	"regexp"
+	"runtime/debug"
+	"strings"
+	"time"
+
+	"github.com/newslett/newslett/feed-consumer/internal/feed"
+	"github.com/newslett/newslett/feed-consumer/internal/fetch"
+	"github.com/newslett/newslett/feed-consumer/internal/markup"
+	"github.com/newslett/newslett/feed-consumer/internal/source"
+	"github.com/newslett/newslett/pkg/api"
+	"github.com/newslett/newslett/pkg/articlelog"
+	"github.com/newslett/newslett/pkg/outbound"
+)
+
+// storeError marks a failure that is ours, not the feed's.
+type storeError struct{ error }
+
+// poll reads a claimed source, records the outcome and frees the claim.
+func (p *Poller) poll(ctx context.Context, s *source.Source, round time.Time) (added int, worked bool, err error) {
+	before := s.State
+	added, feedErr := p.read(outbound.Trusting(ctx, s.NamedHost()), s, round)
+	if ours, ok := errors.AsType[storeError](feedErr); ok || ctx.Err() != nil {
+		if errors.Is(ours.error, articlelog.ErrPurged) {
+			return added, true, nil
+		}
+		return added, false, cmp.Or(ctx.Err(), ours.error)
+	}
+	if feedErr != nil {
+		s.State = before
+		if err := p.blame(ctx, s, feedErr); err != nil {
+			return added, false, err
+		}
+	}
+	err = p.outcomes.Submit(ctx, s)
+	if s.State.Hub != before.Hub || s.State.Topic != before.Topic {
+		p.FoundHub()
+	}
+	return added, feedErr == nil, err
+}
+
+// read fetches and stores the feed, and brings s.State up to date. The state is
+// saved only afterwards, so an ETag never runs ahead of the articles.
+func (p *Poller) read(ctx context.Context, s *source.Source, round time.Time) (added int, err error) {
+	defer func() { // a document that trips a parser must not take the other feeds with it
+		if cause := recover(); cause != nil {
+			p.Log.ErrorContext(ctx, "a feed caused a panic", "source", s.ID, "cause", cause, "stack", string(debug.Stack()))
+			err = errors.New("the document could not be read; the server's log has the cause")
+		}
+	}()
+	state := &s.State
+	response, document, err := p.download(ctx, s, fetch.Request{URL: s.URL(), ETag: state.ETag, LastModified: state.LastModified})
+	// A site's address stands for its feed's, but only until a feed has been
+	// read: a login page in its place later must not move the subscription.
+	if page, ok := errors.AsType[*feed.PageError](err); ok && state.Hash == nil {
+		for _, address := range page.Feeds[:min(len(page.Feeds), 3)] {
+			if response, document, err = p.download(ctx, s, fetch.Request{URL: address}); err == nil {
+				state.MovedTo = address
+				break
+			}
+			err = fmt.Errorf("the page links to a feed that failed: %w", err)
+		}
+	}
+	if err != nil {
+		return 0, err
+	}
+	defer response.Close()
+
+	now := time.Now()
+	if document != nil {
+		result, err := p.Ingester.Feed(ctx, s, document, response.Close)
+		if added = result.Added; err != nil {
+			return added, storeError{err}
+		}
+		if added > 0 || state.LastChanged.IsZero() {
+			state.LastChanged, state.TextError = now, ""
+		}
+		if result.TextError != nil {
+			state.TextError = result.TextError.Error()
+		}
+		if result.Gap && !state.LastChecked.IsZero() {
+			state.PossibleGap = now
+		}
+		state.TTL = document.TTL
+		state.SummariesOnly = s.Settings.ContentLocation == api.FromContent && document.CarriesOnlySummaries()
+		state.Hub = cmp.Or(headerLink(response, "hub"), document.Hub)
+		if state.Topic = ""; state.Hub != "" {
+			state.Topic = cmp.Or(headerLink(response, "self"), document.Self, response.URL.String())
+		}
+	}
+	if !response.NotModified {
+		state.ETag, state.LastModified = response.Header.Get("ETag"), response.Header.Get("Last-Modified")
+	}
+	state.MovedTo = cmp.Or(response.MovedTo, state.MovedTo)
+	state.LastChecked, state.Failures, state.LastError, state.Retired = now, 0, "", false
+	state.NextCheck = afterSuccess(s, round, response.FreshFor)
+	return added, nil
+}
+
+// download returns no document if it is the one that was read last time.
+func (p *Poller) download(ctx context.Context, s *source.Source, request fetch.Request) (_ *fetch.Response, document *feed.Feed, err error) {
+	response, err := p.Client.Do(ctx, request)
+	if err != nil {
+		return nil, nil, err
+	}
+	hash := sha256.Sum256(response.Body)
+	if response.NotModified || bytes.Equal(hash[:], s.State.Hash) {
+		return response, nil, nil
+	}
+	defer func() {
+		if document == nil {
+			response.Close()
+		}
+	}()
+	if document, err = feed.Parse(response.Body, response.Header.Get("Content-Type"), response.URL); err != nil {
+		return nil, nil, err
+	}
+	s.State.Hash, response.Body = hash[:], nil
+	return response, document, nil
+}
+
+// blame records a failed poll, unless the fault was not the feed's.
+func (p *Poller) blame(ctx context.Context, s *source.Source, cause error) error {
+	now, state := time.Now(), &s.State
+	if silence, ok := errors.AsType[*fetch.NoAnswerError](cause); ok && (silence.Slept || p.network.isDown(ctx, s, silence)) {
+		p.Log.DebugContext(ctx, "a poll failed while this machine was asleep or offline", "source", s.ID)
+		return nil // it stays due, with all the others
+	}
+	if paused, ok := errors.AsType[*fetch.PausedError](cause); ok {
+		if state.NextCheck = now.Add(late(paused.Until.Sub(now).Abs())); !paused.Began {
+			return nil
+		}
+		state.LastChecked, state.LastError = now, cause.Error()
+		return p.Sources.Postpone(ctx, paused.Host, paused.Until) // for other replicas, and after a restart
+	}
+
+	var retryAfter time.Duration
+	state.LastChecked, state.LastError = now, strings.ToValidUTF8(cause.Error(), "")
+	if status, ok := errors.AsType[*fetch.StatusError](cause); ok {
+		retryAfter = status.RetryAfter
+		if status == cause && status.Code == http.StatusGone {
+			state.Retired, state.NextCheck = true, time.Time{}
+			state.LastError += ", so the feed is retired; refresh it by name to try again"
+			return nil
+		}
+	}
+	if state.Failures++; state.Failures == 1 {
+		p.Log.WarnContext(ctx, "a feed failed", "source", s.ID, "host", s.NamedHost(), "err", cause)
+	}
+	state.Retired, state.NextCheck = false, afterFailure(s, now, retryAfter)
+	return nil
+}
+
+var linkHeader = regexp.MustCompile(`<([^>]*)>[^<]*?rel="?([\w ]+)`)
+
+func headerLink(response *fetch.Response, rel string) string {
+	for _, found := range linkHeader.FindAllStringSubmatch(strings.Join(response.Header.Values("Link"), ","), -1) {
+		if strings.Contains(" "+found[2]+" ", " "+rel+" ") {
+			return markup.Link(response.URL, found[1])
+		}
+	}
+	return ""
+}

@@ -1,0 +1,158 @@
+// Package source stores what to fetch and how its polls have gone. A source is
+// fetched once, however many follow it. This is the only writer of rssmetadata.
+package source
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"time"
+
+	"go.mongodb.org/mongo-driver/v2/bson"
+	"go.mongodb.org/mongo-driver/v2/mongo"
+	"go.mongodb.org/mongo-driver/v2/mongo/options"
+
+	"github.com/newslett/newslett/pkg/article"
+	"github.com/newslett/newslett/pkg/store"
+)
+
+// ID identifies a source. None is ever reused.
+type ID = article.SourceID
+
+// Source is a feed, or an import, which has no URL.
+type Source struct {
+	ID       ID       `bson:"_id"`
+	Settings Settings `bson:"settings"`
+	// Polled is set while anybody follows it and it has a URL.
+	Polled bool `bson:"polled"`
+	// Interval is the shortest that a follower asked for, or zero.
+	Interval time.Duration `bson:"interval"`
+	State    State         `bson:"state"`
+	Push     Push          `bson:"push,omitempty"`
+	// Claim names the lease of the round that is polling it.
+	Claim string `bson:"claim,omitempty"`
+}
+
+// Settings decide what text a source yields.
+type Settings struct {
+	URL             string `bson:"url"` // as it was given
+	ContentLocation string `bson:"contentLocation"`
+	Selector        string `bson:"selector"`
+	ExternalLink    string `bson:"externalLink"`
+	Language        string `bson:"language"`
+}
+
+// State is what the polls have learnt.
+type State struct {
+	// MovedTo is where redirects or autodiscovery led.
+	MovedTo      string `bson:"movedTo,omitempty"`
+	ETag         string `bson:"etag,omitempty"`
+	LastModified string `bson:"lastModified,omitempty"`
+	Hash         []byte `bson:"hash,omitempty"`
+	// TTL is how long the document asks to be left alone.
+	TTL   time.Duration `bson:"ttl,omitempty"`
+	Hub   string        `bson:"hub,omitempty"`
+	Topic string        `bson:"topic,omitempty"`
+
+	LastChecked time.Time `bson:"lastChecked,omitempty"`
+	LastChanged time.Time `bson:"lastChanged,omitempty"`
+	NextCheck   time.Time `bson:"nextCheck"`
+	Failures    int       `bson:"failures"`
+	LastError   string    `bson:"lastError,omitempty"`
+	// TextError says why the latest articles lack the text that was asked for.
+	TextError     string    `bson:"textError,omitempty"`
+	Retired       bool      `bson:"retired"`
+	SummariesOnly bool      `bson:"summariesOnly,omitempty"`
+	PossibleGap   time.Time `bson:"possibleGap,omitempty"`
+}
+
+// URL returns where the feed is now.
+func (s *Source) URL() string { return cmp.Or(s.State.MovedTo, s.Settings.URL) }
+
+// NamedHost returns the host that the operator typed. Only it may be private:
+// a redirect earns no trust for another.
+func (s *Source) NamedHost() string {
+	u, err := url.Parse(s.Settings.URL)
+	if err != nil {
+		return ""
+	}
+	return u.Hostname()
+}
+
+// Store holds the sources.
+type Store struct {
+	store   *store.Store
+	sources *mongo.Collection
+}
+
+// Open prepares the collection.
+func Open(ctx context.Context, s *store.Store) (*Store, error) {
+	sources := s.Collection("rssmetadata")
+	sparse := options.Index().SetSparse(true)
+	return &Store{s, sources}, store.EnsureIndexes(ctx, sources,
+		mongo.IndexModel{Keys: store.Keys("settings.url")},
+		mongo.IndexModel{Keys: store.Keys("state.movedTo"), Options: sparse},
+		mongo.IndexModel{Keys: store.Keys("state.hub"), Options: sparse},
+		mongo.IndexModel{Keys: store.Keys("push.callback"), Options: sparse})
+}
+
+// ByID returns those of the sources that exist.
+func (s *Store) ByID(ctx context.Context, ids []ID) ([]*Source, error) {
+	if len(ids) == 0 {
+		return nil, nil
+	}
+	return store.All[*Source](ctx, s.sources, bson.M{"_id": bson.M{"$in": ids}})
+}
+
+// At returns the sources that are or were at any of the URLs.
+func (s *Store) At(ctx context.Context, urls []string) ([]*Source, error) {
+	if len(urls) == 0 {
+		return nil, nil
+	}
+	among := bson.M{"$in": urls}
+	return store.All[*Source](ctx, s.sources, bson.M{"$or": bson.A{bson.M{"settings.url": among}, bson.M{"state.movedTo": among}}})
+}
+
+// Number gives ids to new sources.
+func (s *Store) Number(ctx context.Context, sources []*Source) error {
+	if len(sources) == 0 {
+		return nil
+	}
+	last, err := s.store.Raise(ctx, "sources", len(sources))
+	for i, source := range sources {
+		source.ID = ID(int(last) - len(sources) + 1 + i)
+	}
+	return err
+}
+
+// Put stores sources whole. Call it in the transaction that read them.
+func (s *Store) Put(ctx context.Context, sources []*Source) error {
+	if len(sources) == 0 {
+		return nil
+	}
+	writes := make([]mongo.WriteModel, len(sources))
+	for i, source := range sources {
+		writes[i] = mongo.NewReplaceOneModel().SetFilter(bson.M{"_id": source.ID}).SetReplacement(source).SetUpsert(true)
+	}
+	if _, err := s.sources.BulkWrite(ctx, writes); err != nil {
+		return fmt.Errorf("store sources: %w", err)
+	}
+	return nil
+}
+
+// Delete forgets a source.
+func (s *Store) Delete(ctx context.Context, id ID) error {
+	_, err := s.sources.DeleteOne(ctx, bson.M{"_id": id})
+	return err
+}
+
+func (s *Store) one(ctx context.Context, filter bson.M) (*Source, error) {
+	var source Source
+	err := s.sources.FindOne(ctx, filter).Decode(&source)
+	if errors.Is(err, mongo.ErrNoDocuments) {
+		return nil, nil
+	}
+	return &source, err
+}

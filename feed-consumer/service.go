@@ -1,0 +1,77 @@
+// Package feedconsumer is the service that takes articles in: it keeps the
+// lists of feeds, polls them, and writes the article log and its index.
+package feedconsumer
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	"github.com/newslett/newslett/feed-consumer/internal/fetch"
+	"github.com/newslett/newslett/feed-consumer/internal/ingest"
+	"github.com/newslett/newslett/feed-consumer/internal/list"
+	"github.com/newslett/newslett/feed-consumer/internal/poll"
+	"github.com/newslett/newslett/feed-consumer/internal/routes"
+	"github.com/newslett/newslett/feed-consumer/internal/source"
+	"github.com/newslett/newslett/feed-consumer/internal/websub"
+	"github.com/newslett/newslett/pkg/articlelog"
+	"github.com/newslett/newslett/pkg/follow"
+	"github.com/newslett/newslett/pkg/index"
+	"github.com/newslett/newslett/pkg/server"
+	"github.com/newslett/newslett/pkg/store"
+)
+
+// Config holds the service's settings.
+type Config struct {
+	PollCron poll.Schedule `default:"* * * * *" help:"When to poll the feeds that are due: five cron fields, Quartz's six, or off."`
+	fetch.Config
+	SegmentArticles int `default:"8192" help:"Articles in a segment of the index."`
+}
+
+// Service implements server.Service.
+type Service struct {
+	routes routes.Routes
+	store  *store.Store
+	loops  []func(context.Context)
+}
+
+// New prepares the store and returns the service.
+func New(ctx context.Context, env server.Env, config Config) (*Service, error) {
+	follows, articles := follow.New(env.Store), articlelog.New(env.Store)
+	sealer := index.NewSealer(env.Store, config.SegmentArticles, env.Log)
+	writer, writerErr := articlelog.NewWriter(ctx, articles, sealer.Nudge)
+	sources, sourcesErr := source.Open(ctx, env.Store)
+	if err := errors.Join(writerErr, sourcesErr, follows.Prepare(ctx)); err != nil {
+		return nil, err
+	}
+	client := fetch.New(config.Config, env.Outbound, env.Version)
+	ingester := ingest.New(writer, client)
+	subscriber := websub.New(sources, client, ingester, env.PublicURL, env.Log)
+	poller := poll.New(poll.Options{
+		Store: env.Store, Sources: sources, Client: client, Ingester: ingester,
+		Schedule: config.PollCron, FoundHub: subscriber.Nudge, Log: env.Log,
+	})
+	return &Service{
+		routes: routes.Routes{
+			List:   list.New(follows, sources, articles, env.Outbound, list.Hooks{Poll: poller.Soon, Erase: sealer.Nudge}),
+			Poller: poller, Ingester: ingester, WebSub: subscriber, MaxFeedBytes: config.MaxFeedBytes,
+		},
+		store: env.Store,
+		loops: []func(context.Context){writer.Run, sealer.Run, poller.Run, subscriber.Run},
+	}, nil
+}
+
+// Routes adds the service's routes.
+func (s *Service) Routes(r *server.Router) { s.routes.Add(r) }
+
+// Run polls, commits and seals until ctx ends.
+func (s *Service) Run(ctx context.Context) {
+	var running sync.WaitGroup
+	for _, loop := range s.loops {
+		running.Go(func() { loop(ctx) })
+	}
+	running.Wait()
+}
+
+// Ready reports whether the store answers.
+func (s *Service) Ready(ctx context.Context) error { return s.store.Client().Ping(ctx, nil) }

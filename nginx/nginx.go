@@ -1,0 +1,39 @@
+// Package nginx holds the proxy's configuration, for running it without Compose.
+package nginx
+
+import (
+	_ "embed"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/newslett/newslett/pkg/tool"
+)
+
+// Program is nginx itself.
+var Program = tool.Program{Name: "nginx", Package: "nginx"}
+
+//go:embed nginx.conf
+var configuration []byte
+
+// Configure writes the configuration into a folder, with the addresses of each
+// service's replicas, and returns the arguments that make nginx use it.
+func Configure(folder, listen string, services map[string][]string) (arguments []string, err error) {
+	var upstreams []byte
+	for _, name := range slices.Sorted(maps.Keys(services)) {
+		upstreams = fmt.Appendf(upstreams, "upstream %s {", name)
+		for _, address := range services[name] {
+			upstreams = fmt.Appendf(upstreams, " server %s max_fails=0;", address)
+		}
+		upstreams = append(upstreams, " keepalive 64; }\n"...)
+	}
+	main := filepath.Join(folder, "nginx.conf")
+	return []string{"-e", "stderr", "-p", folder, "-c", main}, errors.Join(
+		os.MkdirAll(folder, 0o700),
+		os.WriteFile(main, configuration, 0o600),
+		os.WriteFile(filepath.Join(folder, "upstreams.conf"), upstreams, 0o600),
+		os.WriteFile(filepath.Join(folder, "listen.conf"), fmt.Appendf(nil, "listen %s;\n", listen), 0o600))
+}

@@ -1,0 +1,45 @@
+package client
+
+import (
+	"context"
+	"io"
+
+	"github.com/newslett/newslett/pkg/api"
+)
+
+const feedsPath = api.Prefix + "/feed/rss"
+
+// Feeds lists the caller's feeds.
+func (c *Client) Feeds(ctx context.Context) ([]api.FeedHealth, error) {
+	return call[[]api.FeedHealth](ctx, c, "GET", feedsPath, nil)
+}
+
+// AddFeed follows a feed. Its first poll starts at once, but is not waited for.
+func (c *Client) AddFeed(ctx context.Context, feed api.Feed) error {
+	return c.Call(ctx, "POST", feedsPath, feed, nil)
+}
+
+// RemoveFeed stops following a feed.
+func (c *Client) RemoveFeed(ctx context.Context, removal api.FeedRemoval) error {
+	return c.Call(ctx, "DELETE", feedsPath, removal, nil)
+}
+
+// Refresh polls one feed, or all if the name is empty, and waits for the result.
+func (c *Client) Refresh(ctx context.Context, name string) (api.Refreshed, error) {
+	return call[api.Refreshed](ctx, c, "POST", api.Prefix+"/feed/refresh", api.Refresh{Name: name})
+}
+
+// ImportOPML follows the feeds of an OPML document.
+func (c *Client) ImportOPML(ctx context.Context, document io.Reader, contentLocation string) (api.Imported, error) {
+	return call[api.Imported](ctx, c, "POST", withQuery(api.Prefix+"/feed/opml", "contentLocation", contentLocation), document)
+}
+
+// ExportOPML writes the caller's feeds as OPML.
+func (c *Client) ExportOPML(ctx context.Context, to io.Writer) error {
+	return c.Call(ctx, "GET", api.Prefix+"/feed/opml", nil, to)
+}
+
+// ImportArticles stores JSON Lines as the articles of a feed.
+func (c *Client) ImportArticles(ctx context.Context, feed, language string, lines io.Reader) (api.Imported, error) {
+	return call[api.Imported](ctx, c, "POST", withQuery(api.Prefix+"/feed/articles", "feed", feed, "language", language), lines)
+}
