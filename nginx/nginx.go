@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"os/user"
 	"path/filepath"
 	"slices"
 
@@ -31,7 +32,20 @@ func Configure(folder, listen string, services map[string][]string) (arguments [
 		upstreams = append(upstreams, " keepalive 64; }\n"...)
 	}
 	main := filepath.Join(folder, "nginx.conf")
-	return []string{"-e", "stderr", "-p", folder, "-c", main}, errors.Join(
+	arguments = []string{"-e", "stderr", "-p", folder, "-c", main}
+	if os.Geteuid() == 0 {
+		// Workers drop to nobody, whose group some builds of nginx name wrongly.
+		nobody, err := user.Lookup("nobody")
+		if err != nil {
+			return nil, err
+		}
+		group, err := user.LookupGroupId(nobody.Gid)
+		if err != nil {
+			return nil, err
+		}
+		arguments = append(arguments, "-g", "user nobody "+group.Name+";")
+	}
+	return arguments, errors.Join(
 		os.MkdirAll(folder, 0o700),
 		os.WriteFile(main, configuration, 0o600),
 		os.WriteFile(filepath.Join(folder, "upstreams.conf"), upstreams, 0o600),

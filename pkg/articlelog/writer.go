@@ -7,7 +7,6 @@ import (
 
 	"go.mongodb.org/mongo-driver/v2/bson"
 	"go.mongodb.org/mongo-driver/v2/mongo"
-	"go.mongodb.org/mongo-driver/v2/mongo/options"
 
 	"github.com/newslett/newslett/pkg/article"
 	"github.com/newslett/newslett/pkg/batch"
@@ -54,8 +53,8 @@ func NewWriter(ctx context.Context, log *Log, committed func()) (*Writer, error)
 		return max(float64(len(p.entries))/commitArticles, float64(p.bytes)/commitBytes)
 	})
 	return w, errors.Join(
-		store.EnsureIndexes(ctx, log.articles, mongo.IndexModel{Keys: store.Keys("keys")}, mongo.IndexModel{Keys: store.Keys("source")}),
-		store.EnsureIndexes(ctx, log.tallies, mongo.IndexModel{Keys: store.Keys("unerased"), Options: options.Index().SetSparse(true)}))
+		store.EnsureIndexes(ctx, log.articles, store.Index("keys"), store.Index("source")),
+		store.EnsureIndexes(ctx, log.tallies, store.SparseIndex("unerased")))
 }
 
 // Run commits until ctx ends.

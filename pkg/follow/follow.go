@@ -57,9 +57,9 @@ func New(s *store.Store) *Store { return &Store{s, s.Collection(Collection)} }
 // Prepare creates the indexes.
 func (s *Store) Prepare(ctx context.Context) error {
 	return store.EnsureIndexes(ctx, s.follows,
-		mongo.IndexModel{Keys: store.Keys("owner", "name")},
-		mongo.IndexModel{Keys: store.Keys("source")},
-		mongo.IndexModel{Keys: store.Keys("version")})
+		store.Index("owner", "name"),
+		store.Index("source"),
+		store.Index("version"))
 }
 
 // Edit runs a transaction that stores the follows that decide returns. Edits

@@ -114,13 +114,21 @@ func Each[T any](ctx context.Context, from *mongo.Collection, filter any, visit 
 // ByID returns options that order documents by rising _id.
 func ByID() *options.FindOptionsBuilder { return options.Find().SetSort(bson.M{"_id": 1}) }
 
-// Keys describes an ascending index over the fields.
+// Keys orders by the fields, rising.
 func Keys(fields ...string) bson.D {
 	keys := make(bson.D, len(fields))
 	for i, field := range fields {
 		keys[i] = bson.E{Key: field, Value: 1}
 	}
 	return keys
+}
+
+// Index describes an index over the fields.
+func Index(fields ...string) mongo.IndexModel { return mongo.IndexModel{Keys: Keys(fields...)} }
+
+// SparseIndex describes an index of only the documents that have the field.
+func SparseIndex(field string) mongo.IndexModel {
+	return mongo.IndexModel{Keys: Keys(field), Options: options.Index().SetSparse(true)}
 }
 
 // EnsureIndexes creates the indexes that a collection lacks.

@@ -12,7 +12,6 @@ import (
 
 	"go.mongodb.org/mongo-driver/v2/bson"
 	"go.mongodb.org/mongo-driver/v2/mongo"
-	"go.mongodb.org/mongo-driver/v2/mongo/options"
 
 	"github.com/newslett/newslett/pkg/article"
 	"github.com/newslett/newslett/pkg/store"
@@ -90,12 +89,11 @@ type Store struct {
 // Open prepares the collection.
 func Open(ctx context.Context, s *store.Store) (*Store, error) {
 	sources := s.Collection("rssmetadata")
-	sparse := options.Index().SetSparse(true)
 	return &Store{s, sources}, store.EnsureIndexes(ctx, sources,
-		mongo.IndexModel{Keys: store.Keys("settings.url")},
-		mongo.IndexModel{Keys: store.Keys("state.movedTo"), Options: sparse},
-		mongo.IndexModel{Keys: store.Keys("state.hub"), Options: sparse},
-		mongo.IndexModel{Keys: store.Keys("push.callback"), Options: sparse})
+		store.Index("settings.url"),
+		store.SparseIndex("state.movedTo"),
+		store.SparseIndex("state.hub"),
+		store.SparseIndex("push.callback"))
 }
 
 // ByID returns those of the sources that exist.
