@@ -44,25 +44,21 @@ type Document struct {
 // Analyze splits the article into words.
 func (a *Article) Analyze() *Document {
 	d := &Document{ID: a.ID, Source: a.Source, Date: a.Date().Unix(), Language: text.LanguageOf(a.Language)}
-	prose := text.Borrow(d.Language)
-	defer prose.Return()
-	d.Words[Text] = prose.Words(a.Text)
-	d.Words[Title] = prose.Words(a.Title)
+	d.Words[Text] = text.Words(d.Language, a.Text)
+	d.Words[Title] = text.Words(d.Language, a.Title)
 
-	names := text.Borrow(text.Unstemmed)
-	defer names.Return()
 	for i, author := range a.Authors {
 		if i > 0 {
-			d.Words[Author] = append(d.Words[Author], names.Word(";")) // no phrase spans two people
+			d.Words[Author] = append(d.Words[Author], text.WordOf(text.Unstemmed, ";")) // no phrase spans two people
 		}
-		d.Words[Author] = append(d.Words[Author], names.Words(author)...)
+		d.Words[Author] = append(d.Words[Author], text.Words(text.Unstemmed, author)...)
 	}
 	for _, category := range a.Categories {
-		d.Words[Category] = append(d.Words[Category], names.Word(Label(category)))
+		d.Words[Category] = append(d.Words[Category], text.WordOf(text.Unstemmed, Label(category)))
 	}
 	if link, err := url.Parse(a.Link); err == nil {
 		for site := link.Hostname(); site != ""; _, site, _ = strings.Cut(site, ".") {
-			d.Words[Site] = append(d.Words[Site], names.Word(site))
+			d.Words[Site] = append(d.Words[Site], text.WordOf(text.Unstemmed, site))
 		}
 	}
 	return d

@@ -46,7 +46,7 @@ func (l *Log) Replay(ctx context.Context, after, through article.ID, visit func(
 		}
 		documents, err := decodeTokens(e.First, e.Tokens)
 		if e.Analyzer != text.Version {
-			documents, err = l.reanalyzeEvent(ctx, e)
+			documents, err = l.Reanalyze(ctx, e.First, e.Last)
 		}
 		if err != nil {
 			return fmt.Errorf("event %d: %w", e.First, err)
@@ -66,11 +66,6 @@ func (l *Log) Trim(ctx context.Context, through article.ID) error {
 	return err
 }
 
-func (l *Log) reanalyzeEvent(ctx context.Context, e *storedEvent) (documents []*article.Document, err error) {
-	err = l.Reanalyze(ctx, e.First, e.Last, func(d *article.Document) { documents = append(documents, d) })
-	return documents, err
-}
-
 // setDocuments fills in all that follows from the documents alone.
 //
 // Tokens holds, for each document, its source, date and language, then each
@@ -78,7 +73,7 @@ func (l *Log) reanalyzeEvent(ctx context.Context, e *storedEvent) (documents []*
 // is its number among those spelled out, from 1.
 func (e *storedEvent) setDocuments(documents []*article.Document) {
 	e.Analyzer, e.Sources, e.Tokens = text.Version, nil, nil
-	numbers := make(map[*text.Word]uint64, 32*len(documents))
+	numbers := make(map[uint64]uint64, 32*len(documents))
 	for _, d := range documents {
 		if !slices.Contains(e.Sources, d.Source) {
 			e.Sources = append(e.Sources, d.Source)
@@ -89,9 +84,9 @@ func (e *storedEvent) setDocuments(documents []*article.Document) {
 		for _, words := range d.Words[:article.Feed] {
 			b = binary.AppendUvarint(b, uint64(len(words)))
 			for _, w := range words {
-				number := numbers[w]
+				number := numbers[w.Key]
 				if b = binary.AppendUvarint(b, number); number == 0 {
-					numbers[w] = uint64(len(numbers) + 1)
+					numbers[w.Key] = uint64(len(numbers) + 1)
 					b = wire.AppendBytes(b, w.Written)
 				}
 			}
@@ -108,17 +103,15 @@ func decodeTokens(first article.ID, tokens []byte) ([]*article.Document, error) 
 		d := &article.Document{ID: first + article.ID(len(documents))}
 		d.Source, d.Date, d.Language = article.SourceID(r.Uint()), r.Int(), text.Language(r.Below(int(text.Languages)))
 		for f := range article.Feed {
-			lexicon := text.Borrow(d.LanguageOf(f))
 			d.Words[f] = make([]*text.Word, r.Count())
 			for i := range d.Words[f] {
 				number := r.Below(len(spelled) + 1)
 				if number == 0 {
-					spelled = append(spelled, lexicon.Word(string(r.Bytes())))
+					spelled = append(spelled, text.WordOf(d.LanguageOf(f), string(r.Bytes())))
 					number = len(spelled)
 				}
 				d.Words[f][i] = spelled[number-1]
 			}
-			lexicon.Return()
 		}
 		documents = append(documents, d)
 	}

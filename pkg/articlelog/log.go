@@ -87,23 +87,15 @@ func (l *Log) Identities(ctx context.Context, source article.SourceID, keys []in
 		options.Find().SetProjection(bson.M{"_id": 0, "keys": 1, "marks": 1}).SetHint(store.Keys("keys")).SetBatchSize(1<<16))
 }
 
-// Reanalyze visits a document for every id from first to last, made afresh
+// Reanalyze returns a document for every id from first to last, made afresh
 // from the article. An erased article gives an empty one.
-func (l *Log) Reanalyze(ctx context.Context, first, last article.ID, visit func(*article.Document)) error {
-	next := first
-	fillTo := func(id article.ID) {
-		for ; next < id; next++ {
-			visit(&article.Document{ID: next})
-		}
+func (l *Log) Reanalyze(ctx context.Context, first, last article.ID) ([]*article.Document, error) {
+	documents := make([]*article.Document, last-first+1)
+	for i := range documents {
+		documents[i] = &article.Document{ID: first + article.ID(i)}
 	}
-	err := store.Each(ctx, l.articles, bson.M{"_id": bson.M{"$gte": first, "$lte": last}}, func(a *article.Article) error {
-		fillTo(a.ID)
-		visit(a.Analyze())
-		next++
+	return documents, store.Each(ctx, l.articles, bson.M{"_id": bson.M{"$gte": first, "$lte": last}}, func(a *article.Article) error {
+		documents[a.ID-first] = a.Analyze()
 		return nil
-	}, store.ByID())
-	if err == nil {
-		fillTo(last + 1)
-	}
-	return err
+	})
 }

@@ -60,7 +60,7 @@ func (l *Log) Erase(ctx context.Context, source article.SourceID) error {
 		return fmt.Errorf("delete articles: %w", err)
 	}
 	return store.Each(ctx, l.events, bson.M{"sources": source}, func(e *storedEvent) error {
-		documents, err := l.reanalyzeEvent(ctx, e)
+		documents, err := l.Reanalyze(ctx, e.First, e.Last)
 		if err != nil {
 			return err
 		}

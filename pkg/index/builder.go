@@ -16,8 +16,9 @@ type builder struct {
 	languages text.LanguageSet
 }
 
-// dictionary finds the spellings that share a folded form, or a stem.
+// dictionary finds a spelling, and those that share a folded form or a stem.
 type dictionary struct {
+	byKey            map[uint64]*spelling
 	byFolded, byStem map[string]*spelling
 }
 
@@ -27,41 +28,44 @@ type spelling struct {
 	word                 *text.Word
 	sameFolded, sameStem *spelling
 	posting
+	lastID       article.ID
 	lastPosition uint32
 }
 
 func newBuilder() *builder {
 	b := &builder{}
 	for f := range b.fields {
-		b.fields[f] = dictionary{map[string]*spelling{}, map[string]*spelling{}}
+		b.fields[f] = dictionary{map[uint64]*spelling{}, map[string]*spelling{}, map[string]*spelling{}}
 	}
 	return b
 }
 
-func (b *builder) add(d *article.Document) {
-	b.languages.Add(d.Language)
-	for f := range article.Feed {
-		for at, word := range d.Positions(f) {
-			s := b.fields[f].spelling(word)
-			if len(s.ids) == 0 || s.ids[len(s.ids)-1] != d.ID {
-				s.ids, s.ends, s.lastPosition = append(s.ids, d.ID), append(s.ends, 0), 0
+func (b *builder) add(documents []*article.Document) {
+	for _, d := range documents {
+		b.languages.Add(d.Language)
+		for f := range article.Feed {
+			for at, word := range d.Positions(f) {
+				b.fields[f].spelling(word).note(d.ID, at)
 			}
-			s.gaps, s.lastPosition = binary.AppendUvarint(s.gaps, uint64(at-s.lastPosition)), at
-			s.ends[len(s.ends)-1] = uint32(len(s.gaps))
 		}
 	}
 }
 
-func (d dictionary) spelling(word *text.Word) *spelling {
-	first := d.byFolded[word.Folded]
-	for s := first; s != nil; s = s.sameFolded {
-		if s.word == word || s.word.Cased == word.Cased && s.word.Stem == word.Stem {
-			return s
-		}
+func (d *dictionary) spelling(word *text.Word) *spelling {
+	s := d.byKey[word.Key]
+	if s == nil {
+		s = &spelling{word: word, sameFolded: d.byFolded[word.Folded], sameStem: d.byStem[word.Stem]}
+		d.byKey[word.Key], d.byFolded[word.Folded], d.byStem[word.Stem] = s, s, s
 	}
-	s := &spelling{word: word, sameFolded: first, sameStem: d.byStem[word.Stem]}
-	d.byFolded[word.Folded], d.byStem[word.Stem] = s, s
 	return s
+}
+
+func (s *spelling) note(id article.ID, position uint32) {
+	if s.lastID != id {
+		s.ids, s.ends, s.lastID, s.lastPosition = append(s.ids, id), append(s.ends, 0), id, 0
+	}
+	s.gaps, s.lastPosition = binary.AppendUvarint(s.gaps, uint64(position-s.lastPosition)), position
+	s.ends[len(s.ends)-1] = uint32(len(s.gaps))
 }
 
 // find returns snapshots of the postings of the spellings that a term matches.

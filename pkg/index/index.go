@@ -118,8 +118,8 @@ func (ix *Index) exclusively(ctx context.Context, change func() error) error {
 
 func (ix *Index) apply(event articlelog.Event) error {
 	ix.mu.Lock()
+	ix.tail.add(event.Documents)
 	for _, d := range event.Documents {
-		ix.tail.add(d)
 		ix.columns.add(d.Date, d.Source)
 	}
 	ix.mu.Unlock()
@@ -137,9 +137,7 @@ func (ix *Index) adoptSegments(ctx context.Context, atLeast int64) error {
 	}
 	tail := newBuilder()
 	err = ix.articles.Replay(ctx, sealedThrough(segments), before, func(e articlelog.Event) error {
-		for _, d := range e.Documents {
-			tail.add(d)
-		}
+		tail.add(e.Documents)
 		return nil
 	})
 	if err != nil {

@@ -67,14 +67,14 @@ func drawWords(t *rapid.T) run {
 			spelled = joined
 		}
 		same = func(want, have string, l text.Language) bool {
-			return folded(want, have, l) || l != names && !text.HasSign(want) && text.NewWord(l, want).Stem == text.NewWord(l, have).Stem
+			return folded(want, have, l) || l != names && !text.HasSign(want) && text.WordOf(l, want).Stem == text.WordOf(l, have).Stem
 		}
 	case "quoted":
 		typed, spelled = typed[:1], `"`+typed[0]+`"`
 	case "exact":
 		if spelled = "=" + spelled; strings.ToLower(joined) != joined {
 			same = func(want, have string, _ text.Language) bool {
-				return text.NewWord(text.Unstemmed, want).Cased == text.NewWord(text.Unstemmed, have).Cased
+				return text.WordOf(text.Unstemmed, want).Cased == text.WordOf(text.Unstemmed, have).Cased
 			}
 		}
 	case "prefix":

@@ -133,9 +133,7 @@ func (s *Sealer) sealNext(ctx context.Context, work backlog) error {
 	errFull := errors.New("full")
 	d := newDraft(work.last.Last + 1)
 	err := s.articles.Replay(ctx, work.last.Last, work.head, func(e articlelog.Event) error {
-		for _, document := range e.Documents {
-			d.add(document)
-		}
+		d.add(e.Documents)
 		if d.Words = e.Words; s.fills(work.last, d.Last, d.Words) {
 			return errFull
 		}
@@ -168,8 +166,12 @@ func (s *Sealer) rebuild(ctx context.Context, purged []article.SourceID) error {
 	for _, old := range outdated {
 		d := newDraft(old.First)
 		d.Words = old.Words
-		if err := s.articles.Reanalyze(ctx, old.First, old.Last, d.add); err != nil {
-			return err
+		for first := old.First; first <= old.Last; first += 256 {
+			documents, err := s.articles.Reanalyze(ctx, first, min(first+255, old.Last))
+			if err != nil {
+				return err
+			}
+			d.add(documents)
 		}
 		if err := s.publish(ctx, d, old.Build); err != nil {
 			return err

@@ -99,11 +99,13 @@ func newDraft(first article.ID) *draft {
 	return &draft{segment{First: first, Analyzer: text.Version}, newBuilder()}
 }
 
-func (d *draft) add(document *article.Document) {
-	d.words.add(document)
-	d.Last = document.ID
-	d.Sources = append(d.Sources, document.Source)
-	d.Columns = binary.AppendUvarint(binary.AppendVarint(d.Columns, document.Date), uint64(document.Source))
+func (d *draft) add(documents []*article.Document) {
+	d.words.add(documents)
+	for _, document := range documents {
+		d.Last = document.ID
+		d.Sources = append(d.Sources, document.Source)
+		d.Columns = binary.AppendUvarint(binary.AppendVarint(d.Columns, document.Date), uint64(document.Source))
+	}
 }
 
 // finish completes the segment and returns its blocks.

@@ -17,9 +17,9 @@ type Labels struct {
 
 // Add records one more name that the source goes by, and its categories.
 func (l *Labels) Add(name string, categories ...string) {
-	l.feeds = append(l.feeds, text.NewWord(text.Unstemmed, article.Label(name)))
+	l.feeds = append(l.feeds, text.WordOf(text.Unstemmed, article.Label(name)))
 	for _, category := range categories {
-		l.categories = append(l.categories, text.NewWord(text.Unstemmed, article.Label(category)))
+		l.categories = append(l.categories, text.WordOf(text.Unstemmed, article.Label(category)))
 	}
 }
 

@@ -34,16 +34,14 @@ func newTerm(field article.Field, mode Mode, written string) Term {
 	case Stemmed:
 		return Term{field, mode, strings.ToLower(written)}
 	case Cased:
-		return Term{field, mode, text.NewWord(text.Unstemmed, written).Cased}
+		return Term{field, mode, text.WordOf(text.Unstemmed, written).Cased}
 	}
 	return Term{field, mode, text.Fold(written)}
 }
 
 // Stem returns the stem that the term has in articles of a language.
 func (t Term) Stem(language text.Language) string {
-	lexicon := text.Borrow(language)
-	defer lexicon.Return()
-	return lexicon.Word(t.Text).Stem
+	return text.WordOf(language, t.Text).Stem
 }
 
 // Matcher returns a test for the words of an article in the given language.

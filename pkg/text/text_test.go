@@ -52,7 +52,7 @@ func TestFormsOfOneWordShareAStem(t *testing.T) {
 		{"fr_FR", "développées", "développer"}, {"es", "información", "informaciones"}, {"ru", "мосты", "мостом"},
 		{"sv", "bilarna", "bilar"}, {"nb", "bilene", "biler"}, {"Hungarian", "házak", "házban"},
 	} {
-		a, b := NewWord(LanguageOf(tc.tag), tc.a), NewWord(LanguageOf(tc.tag), tc.b)
+		a, b := WordOf(LanguageOf(tc.tag), tc.a), WordOf(LanguageOf(tc.tag), tc.b)
 		if a.Stem != b.Stem {
 			t.Errorf("in %q, %s has stem %s but %s has %s", tc.tag, tc.a, a.Stem, tc.b, b.Stem)
 		}
@@ -63,7 +63,7 @@ func TestDifferentWordsKeepDifferentStems(t *testing.T) {
 	for _, tc := range []struct{ tag, a, b string }{
 		{"en", "C++", "C"}, {"en", "C#", "C++"}, {"en", "U.S", "us"}, {"de", "banks", "bank"}, {"uk", "мій", "міи"},
 	} {
-		if a, b := NewWord(LanguageOf(tc.tag), tc.a), NewWord(LanguageOf(tc.tag), tc.b); a.Stem == b.Stem {
+		if a, b := WordOf(LanguageOf(tc.tag), tc.a), WordOf(LanguageOf(tc.tag), tc.b); a.Stem == b.Stem {
 			t.Errorf("in %q, %s and %s share the stem %s", tc.tag, tc.a, tc.b, a.Stem)
 		}
 	}
@@ -79,7 +79,7 @@ func FuzzTokens(f *testing.F) {
 			}
 			end = token.End
 			for language := range EveryLanguage.All {
-				if w := NewWord(language, token.Text); w.Folded != Fold(token.Text) {
+				if w := WordOf(language, token.Text); w.Folded != Fold(token.Text) {
 					t.Fatalf("%q folds to %q as a word but %q as text", token.Text, w.Folded, Fold(token.Text))
 				}
 			}

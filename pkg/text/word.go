@@ -3,8 +3,10 @@
 package text
 
 import (
+	"hash/maphash"
+	"math/rand/v2"
 	"strings"
-	"sync"
+	"sync/atomic"
 	"unicode/utf8"
 )
 
@@ -14,16 +16,20 @@ const Version = 1
 
 // Word is one spelling in one language. It is shared and must not be changed.
 type Word struct {
+	// Key stands for the spelling and the language within this process. It
+	// is a 64-bit hash under a secret seed, so two words share one only by
+	// a chance too small to matter.
+	Key uint64
+
 	Written string // Cafés
 	Cased   string // Cafes
 	Folded  string // cafes
 	Stem    string // en:cafe; the prefix keeps languages apart
 }
 
-// NewWord derives the forms of a word.
-func NewWord(language Language, written string) *Word {
+func newWord(key uint64, language Language, written string) *Word {
 	normal := normalize(written)
-	w := &Word{Written: written, Cased: unaccent(normal)}
+	w := &Word{Key: key, Written: written, Cased: unaccent(normal)}
 	w.Folded = strings.ToLower(w.Cased)
 
 	base := w.Folded
@@ -44,47 +50,38 @@ func NewWord(language Language, written string) *Word {
 // HasSign reports whether a word is a name such as C++, S&P, U.S or $CAT.
 func HasSign(word string) bool { return strings.ContainsAny(word, "$+#&.") }
 
-// Lexicon remembers the words of one language, because stemming costs far more
-// than a look-up. It is not safe for concurrent use.
-type Lexicon struct {
-	language Language
-	words    map[string]*Word
-}
+var (
+	seed = maphash.MakeSeed()
+	// remembered holds recent words, each in one of a pair of slots, because
+	// stemming costs far more than a look-up. All goroutines share it unlocked.
+	remembered [1 << 18]atomic.Pointer[Word]
+)
 
-const maxRemembered = 1 << 17
-
-// Pooling lets the collector take the lexicons back when the process is idle.
-var lexicons [Languages]sync.Pool
-
-// Borrow returns a lexicon for the caller's sole use until Return.
-func Borrow(language Language) *Lexicon {
-	if l, ok := lexicons[language].Get().(*Lexicon); ok {
-		return l
+// WordOf returns the forms of one written word.
+func WordOf(language Language, written string) *Word {
+	key := maphash.String(seed, written) + uint64(language)<<8
+	first, second := &remembered[key%uint64(len(remembered))], &remembered[key%uint64(len(remembered))^1]
+	displaced := first.Load()
+	if displaced != nil && displaced.Key == key {
+		return displaced
 	}
-	return &Lexicon{language: language, words: map[string]*Word{}}
-}
-
-// Return gives the lexicon back. Its words stay valid.
-func (l *Lexicon) Return() { lexicons[l.language].Put(l) }
-
-// Word returns the forms of one written word.
-func (l *Lexicon) Word(written string) *Word {
-	if w, ok := l.words[written]; ok {
+	if w := second.Load(); w != nil && w.Key == key {
 		return w
 	}
-	if len(l.words) >= maxRemembered {
-		clear(l.words)
+	w := newWord(key, language, strings.Clone(written)) // a copy, so as not to pin the article
+	if displaced != nil && (second.Load() == nil || rand.N(2) == 0) {
+		second.Store(w)
+	} else {
+		first.Store(w)
 	}
-	w := NewWord(l.language, strings.Clone(written)) // a copy, so as not to pin the article
-	l.words[w.Written] = w
 	return w
 }
 
 // Words returns the words of s in order.
-func (l *Lexicon) Words(s string) []*Word {
+func Words(language Language, s string) []*Word {
 	words := make([]*Word, 0, len(s)/5+1)
 	for token := range Tokens(s) {
-		words = append(words, l.Word(token.Text))
+		words = append(words, WordOf(language, token.Text))
 	}
 	return words
 }
