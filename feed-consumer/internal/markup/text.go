@@ -2,7 +2,6 @@ package markup
 
 import (
 	"bytes"
-	stdhtml "html"
 	"regexp"
 	"strings"
 	"unicode"
@@ -100,10 +99,14 @@ func TextOrPlain(source string) string {
 	if looksLikeHTML(source) {
 		return Text(source)
 	}
-	return Plain(stdhtml.UnescapeString(source))
+	return Plain(Unescape(source))
 }
 
+// Unescape decodes entities, but only whole ones: ?a=1&copy=2 has none.
+func Unescape(s string) string { return entity.ReplaceAllStringFunc(s, html.UnescapeString) }
+
 var (
+	entity     = regexp.MustCompile(`&#?\w+;`)
 	closingTag = regexp.MustCompile(`</([A-Za-z][\w:-]*)\s*>`)
 	loneTag    = regexp.MustCompile(`(?i)<(br|hr|p|li)\s*/?>|<[a-z][\w:-]*\s+[\w:-]+\s*=|<!--`)
 )

@@ -2,6 +2,7 @@
 package opml
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/xml"
 	"io"
@@ -11,20 +12,23 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/net/html"
-
 	"github.com/newslett/newslett/feed-consumer/internal/markup"
 	"github.com/newslett/newslett/pkg/api"
 	"github.com/newslett/newslett/pkg/problem"
 )
 
-var urlAttribute = regexp.MustCompile(`(?i)\sxmlUrl\s*=`)
+var (
+	tagStart     = regexp.MustCompile(`(?is)<!--.*?-->|</?(?:opml|outline|body)\b`)
+	attribute    = regexp.MustCompile(`([\w:]+)\s*=\s*("[^"]*"|'[^']*')`)
+	urlAttribute = regexp.MustCompile(`(?i)\sxmlUrl\s*=`)
+)
 
 // Read returns every feed in the document, or an error, never a part. Nested
 // folders become a category such as News/Europe.
 //
-// It uses the HTML tokenizer because exports are often not well-formed XML:
-// they hold a bare & in addresses, and markup in descriptions.
+// Exports are often not well-formed XML: they hold a bare & in addresses, and
+// raw markup, quotes and all, in descriptions. So a tag is taken to reach to
+// the next tag of OPML's own.
 func Read(body []byte, contentType string) ([]api.Feed, error) {
 	document, err := markup.Decode(body, contentType)
 	if err != nil {
@@ -33,26 +37,25 @@ func Read(body []byte, contentType string) ([]api.Feed, error) {
 	var feeds []api.Feed
 	var folders []string // one for each open outline; empty if it is a feed
 	var opened, closed bool
-	unread := len(urlAttribute.FindAllStringIndex(document, -1))
-	z := html.NewTokenizer(strings.NewReader(document))
-	for z.Next() != html.ErrorToken {
-		z.NextIsNotRawText()
-		if raw := z.Raw(); strings.HasPrefix(string(raw), "<!--") {
-			unread -= len(urlAttribute.FindAllIndex(raw, -1))
-		}
-		switch token := z.Token(); {
-		case token.Type == html.TextToken:
-		case token.Data == "opml":
-			opened, closed = true, token.Type != html.StartTagToken
-		case token.Data == "outline" && token.Type == html.EndTagToken:
+	unread := 0
+	starts := append(tagStart.FindAllStringIndex(document, -1), []int{len(document)})
+	for i, start := range starts[:len(starts)-1] {
+		switch tag := document[start[0]:starts[i+1][0]]; strings.ToLower(document[start[0]:start[1]]) {
+		case "<opml":
+			opened, closed = true, false
+		case "</opml":
+			closed = true
+		case "</outline":
 			folders = folders[:max(0, len(folders)-1)]
-		case token.Data == "outline":
-			feed, isFeed := readOutline(token, folders)
+		case "<outline":
+			feed, isFeed := readOutline(tag, folders)
 			folder := feed.Name
 			if isFeed {
-				feeds, folder, unread = append(feeds, feed), "", unread-1
+				feeds, folder = append(feeds, feed), ""
+			} else if urlAttribute.MatchString(tag) {
+				unread++
 			}
-			if token.Type == html.StartTagToken {
+			if !strings.HasSuffix(strings.TrimSpace(tag), "/>") {
 				folders = append(folders, folder)
 			}
 			if len(folders) > maxDepth {
@@ -66,8 +69,8 @@ func Read(body []byte, contentType string) ([]api.Feed, error) {
 	case !closed:
 		return nil, problem.Invalid.Errorf("the OPML is cut short: it has no </opml>; nothing was imported")
 	case unread > 0:
-		return nil, problem.Invalid.Errorf("the OPML is malformed, so that %d of its feeds cannot be read; look for a quote or > inside an attribute; nothing was imported", unread)
-	case strings.ContainsRune(document, '\ufffd') && !strings.ContainsRune(string(body), 0) && !strings.Contains(string(body), "\ufffd"):
+		return nil, problem.Invalid.Errorf("the OPML is malformed, so that %d of its feeds cannot be read; look for a missing quote; nothing was imported", unread)
+	case strings.Contains(document, "\ufffd") && !bytes.Contains(body, []byte("\ufffd")):
 		return nil, problem.Invalid.Errorf("the OPML is not in the encoding that it declares; save it as UTF-8; nothing was imported")
 	}
 	return feeds, nil
@@ -75,10 +78,10 @@ func Read(body []byte, contentType string) ([]api.Feed, error) {
 
 const maxDepth = 64
 
-func readOutline(token html.Token, folders []string) (feed api.Feed, isFeed bool) {
+func readOutline(tag string, folders []string) (feed api.Feed, isFeed bool) {
 	values := map[string]string{}
-	for _, attribute := range slices.Backward(token.Attr) {
-		values[attribute.Key] = markup.OneLine(markup.Plain(attribute.Val))
+	for _, found := range slices.Backward(attribute.FindAllStringSubmatch(tag, -1)) { // the first of a name wins
+		values[strings.ToLower(found[1])] = markup.OneLine(markup.Plain(markup.Unescape(found[2][1 : len(found[2])-1])))
 	}
 	address, isFeed := values["xmlurl"]
 	feed = api.Feed{
