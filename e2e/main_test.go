@@ -28,7 +28,7 @@ import (
 
 var (
 	root, binary string
-	services     = []string{"feed-consumer", "content-inquiry"}
+	services     = harness.Services
 	eventually   = storetest.Eventually
 )
 

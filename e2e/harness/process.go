@@ -22,6 +22,9 @@ import (
 	"github.com/newslett/newslett/pkg/client"
 )
 
+// Services names those that run behind nginx.
+var Services = []string{"feed-consumer", "content-inquiry"}
+
 // Root returns the folder of the product's module.
 func Root() (string, error) {
 	output, err := exec.Command("go", "list", "-m", "-f", "{{.Dir}}", "github.com/newslett/newslett").Output()

@@ -3,11 +3,12 @@ package stack
 import (
 	"encoding/json"
 	"errors"
-	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"syscall"
+
+	"github.com/gofrs/flock"
 
 	"github.com/newslett/newslett/cmd/newslett/internal/cli"
 	"github.com/newslett/newslett/cmd/newslett/internal/serve"
@@ -28,30 +29,50 @@ type record struct {
 	URL        string `json:"url"`
 }
 
-const recordName = "running.json"
+const (
+	recordName = "running.json"
+	// supervisorLock is held by the supervisor alone.
+	supervisorLock = "supervisor.lock"
+)
 
 var errStarting = errors.New("another start is under way; try again in a moment")
 
 // running returns nil if no process of the stack is alive.
 func (f folder) running() (*record, error) {
-	file, err := os.Open(f.path(recordName))
-	if errors.Is(err, fs.ErrNotExist) {
+	if !f.isLocked(recordName) {
 		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	if err := syscall.Flock(int(file.Fd()), syscall.LOCK_SH|syscall.LOCK_NB); !errors.Is(err, syscall.EWOULDBLOCK) {
-		return nil, err
 	}
 	var r record
-	if err := json.NewDecoder(file).Decode(&r); err != nil {
-		return nil, errStarting
+	data, err := os.ReadFile(f.path(recordName))
+	if err == nil && json.Unmarshal(data, &r) != nil {
+		err = errStarting
+	}
+	if err != nil {
+		return nil, err
 	}
 	return &r, nil
 }
 
-// launch starts the supervisor in a session of its own, and hands it the lock.
+func (f folder) isLocked(name string) bool {
+	probe := flock.New(f.path(name), flock.SetFlag(os.O_RDONLY))
+	defer probe.Close()
+	free, err := probe.TryRLock()
+	return !free && err == nil
+}
+
+// lock returns a locked file, whose lock lasts while any process has it open.
+func (f folder) lock(name string) (*os.File, error) {
+	file, err := os.OpenFile(f.path(name), os.O_RDWR|os.O_CREATE, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	if syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) != nil {
+		return nil, errors.Join(errStarting, file.Close())
+	}
+	return file, nil
+}
+
+// launch starts the supervisor in a session of its own, and hands it both locks.
 func (f folder) launch(listen string) (*record, <-chan error, error) {
 	probe, err := serve.Listen("NEWSLETT_LISTEN", listen)
 	if err != nil {
@@ -60,14 +81,16 @@ func (f folder) launch(listen string) (*record, <-chan error, error) {
 	listen = probe.Addr().String()
 	probe.Close()
 
-	lock, err := os.OpenFile(f.path(recordName), os.O_RDWR|os.O_CREATE, 0o600)
+	own, err := f.lock(supervisorLock)
 	if err != nil {
 		return nil, nil, err
 	}
-	defer lock.Close()
-	if syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) != nil {
-		return nil, nil, errStarting
+	defer own.Close()
+	shared, err := f.lock(recordName)
+	if err != nil {
+		return nil, nil, err
 	}
+	defer shared.Close()
 	log, err := f.newLog("stack")
 	if err != nil {
 		return nil, nil, err
@@ -78,15 +101,15 @@ func (f folder) launch(listen string) (*record, <-chan error, error) {
 		return nil, nil, err
 	}
 	supervisor := exec.Command(self, "stack", "supervise", "--data", filepath.Dir(string(f)), "--listen", listen)
-	supervisor.Stdout, supervisor.Stderr, supervisor.ExtraFiles = log, log, []*os.File{lock}
+	supervisor.Stdout, supervisor.Stderr, supervisor.ExtraFiles = log, log, []*os.File{shared, own}
 	supervisor.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	if err := errors.Join(lock.Truncate(0), supervisor.Start()); err != nil {
+	if err := errors.Join(shared.Truncate(0), supervisor.Start()); err != nil {
 		return nil, nil, err
 	}
 	exited := make(chan error, 1)
 	go func() { exited <- supervisor.Wait() }()
 	r := &record{supervisor.Process.Pid, cli.ServerAt(listen)}
-	return r, exited, json.NewEncoder(lock).Encode(r)
+	return r, exited, json.NewEncoder(shared).Encode(r)
 }
 
 // newLog starts a process's log afresh, and keeps that of the run before.

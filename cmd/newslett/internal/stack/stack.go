@@ -41,7 +41,7 @@ func (u *up) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if record != nil && syscall.Kill(record.Supervisor, 0) != nil { // it was killed, and left its processes
+	if record != nil && !f.isLocked(supervisorLock) { // it was killed, and left its processes
 		if err := stop(ctx, u.Data); err != nil {
 			return err
 		}
@@ -89,12 +89,19 @@ func (d *down) Run(ctx context.Context) error {
 func stop(ctx context.Context, data string) error {
 	f := folderIn(data)
 	record, err := f.running()
-	// The supervisor stops the rest in order. Failing that, its group is told.
-	if record != nil && syscall.Kill(record.Supervisor, syscall.SIGTERM) != nil {
-		err = syscall.Kill(-record.Supervisor, syscall.SIGTERM)
-	}
-	for record != nil && err == nil && wake.Sleep(ctx, pause) {
-		record, err = f.running()
+	// The supervisor stops the rest in order. Once it is gone, its group is told.
+	for told := 0; record != nil && err == nil; record, err = f.running() {
+		target := record.Supervisor
+		if !f.isLocked(supervisorLock) {
+			target = -target
+		}
+		if target != told {
+			told = target
+			_ = syscall.Kill(target, syscall.SIGTERM) // fails only if it has just ended
+		}
+		if !wake.Sleep(ctx, pause) {
+			break
+		}
 	}
 	return errors.Join(err, ctx.Err(), mongod.StopLeftover(ctx, data))
 }

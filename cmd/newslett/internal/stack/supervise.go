@@ -22,10 +22,11 @@ type supervise struct {
 }
 
 func (s *supervise) Run(ctx context.Context) error {
-	const lockDescriptor = 3 // the first of ExtraFiles
-	syscall.CloseOnExec(lockDescriptor)
+	const sharedLock, ownLock = 3, 4 // as launch passed them
+	syscall.CloseOnExec(sharedLock)
+	syscall.CloseOnExec(ownLock)
 	f, log := folderIn(s.Data), s.Logger()
-	keeper := &keeper{folder: f, lock: os.NewFile(lockDescriptor, recordName), log: log}
+	keeper := &keeper{folder: f, lock: os.NewFile(sharedLock, recordName), log: log}
 	defer keeper.lock.Close()
 
 	proxy, err := nginx.Program.Find(ctx, log)
