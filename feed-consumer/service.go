@@ -51,13 +51,13 @@ func New(ctx context.Context, env server.Env, config Config) (*Service, error) {
 		Store: env.Store, Sources: sources, Client: client, Ingester: ingester,
 		Schedule: config.PollCron, FoundHub: subscriber.Nudge, Log: env.Log,
 	})
+	lists := list.New(follows, sources, articles, env.Outbound, list.Hooks{Poll: poller.Soon, Erase: sealer.Nudge})
 	return &Service{
 		routes: routes.Routes{
-			List:   list.New(follows, sources, articles, env.Outbound, list.Hooks{Poll: poller.Soon, Erase: sealer.Nudge}),
-			Poller: poller, Ingester: ingester, WebSub: subscriber, MaxFeedBytes: config.MaxFeedBytes,
+			List: lists, Poller: poller, Ingester: ingester, WebSub: subscriber, MaxFeedBytes: config.MaxFeedBytes,
 		},
 		store: env.Store,
-		loops: []func(context.Context){writer.Run, sealer.Run, poller.Run, subscriber.Run},
+		loops: []func(context.Context){writer.Run, sealer.Run, poller.Run, subscriber.Run, lists.Run},
 	}, nil
 }
 

@@ -73,7 +73,7 @@ func (l *Log) Trim(ctx context.Context, through article.ID) error {
 // is its number among those spelled out, from 1.
 func (e *storedEvent) setDocuments(documents []*article.Document) {
 	e.Analyzer, e.Sources, e.Tokens = text.Version, nil, nil
-	numbers := make(map[uint64]uint64, 32*len(documents))
+	numbers := make(map[uint64]uint64, 64*len(documents))
 	for _, d := range documents {
 		if !slices.Contains(e.Sources, d.Source) {
 			e.Sources = append(e.Sources, d.Source)

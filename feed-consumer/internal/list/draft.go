@@ -12,6 +12,9 @@ import (
 	"github.com/newslett/newslett/pkg/follow"
 )
 
+// editSize is how many new feeds go into one edit, which keeps its transaction short.
+const editSize = 500
+
 // draft is the part of the store that one edit of an owner's list can touch.
 // The edit changes it in memory, so thousands of feeds cost a few round trips.
 type draft struct {

@@ -1,7 +1,6 @@
 package list
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -11,21 +10,6 @@ import (
 	"github.com/newslett/newslett/pkg/follow"
 	"github.com/newslett/newslett/pkg/problem"
 )
-
-// Add puts a new feed in an owner's list, and has it polled.
-func (l *List) Add(ctx context.Context, owner string, feed api.Feed) error {
-	w, err := l.check(feed)
-	if err != nil || w.settings.URL == "" {
-		return cmp.Or(err, errNoURL)
-	}
-	return l.edit(ctx, owner, []string{w.name}, []string{w.settings.URL}, func(d *draft) error {
-		if d.active(w.name) != nil {
-			return problem.Conflict.Errorf("a feed named %q already exists; choose another name, or change it with PUT", w.name)
-		}
-		d.grant(w)
-		return nil
-	})
-}
 
 // Update replaces the settings of feeds, found by their names: all or none.
 func (l *List) Update(ctx context.Context, owner string, feeds ...api.Feed) error {

@@ -10,9 +10,6 @@ import (
 	"github.com/newslett/newslett/pkg/api"
 )
 
-// importChunk keeps each transaction short.
-const importChunk = 500
-
 // Import adds the feeds that the list lacks. A name that is taken gets a
 // number, and a feed that has no content location gets the one given.
 func (l *List) Import(ctx context.Context, owner string, feeds []api.Feed, contentLocation string) (api.Imported, error) {
@@ -28,7 +25,7 @@ func (l *List) Import(ctx context.Context, owner string, feeds []api.Feed, conte
 	for _, f := range follows {
 		taken[f.Name] = 1
 	}
-	for chunk := range slices.Chunk(feeds, importChunk) {
+	for chunk := range slices.Chunk(feeds, editSize) {
 		var wishes []wish
 		var names, urls []string
 		for _, feed := range chunk {

@@ -10,6 +10,7 @@ import (
 	"github.com/newslett/newslett/feed-consumer/internal/source"
 	"github.com/newslett/newslett/pkg/api"
 	"github.com/newslett/newslett/pkg/articlelog"
+	"github.com/newslett/newslett/pkg/batch"
 	"github.com/newslett/newslett/pkg/follow"
 	"github.com/newslett/newslett/pkg/outbound"
 	"github.com/newslett/newslett/pkg/problem"
@@ -17,11 +18,12 @@ import (
 
 // List holds everybody's lists.
 type List struct {
-	follows  *follow.Store
-	sources  *source.Store
-	articles *articlelog.Log
-	outbound *outbound.Guard
-	hooks    Hooks
+	follows   *follow.Store
+	sources   *source.Store
+	articles  *articlelog.Log
+	outbound  *outbound.Guard
+	hooks     Hooks
+	additions *batch.Queue[*addition]
 	// turn spares this process's edits from conflicting with each other in the store.
 	turn chan struct{}
 }
@@ -34,7 +36,9 @@ type Hooks struct {
 
 // New returns the lists in a store.
 func New(follows *follow.Store, sources *source.Store, articles *articlelog.Log, guard *outbound.Guard, hooks Hooks) *List {
-	return &List{follows, sources, articles, guard, hooks, make(chan struct{}, 1)}
+	l := &List{follows: follows, sources: sources, articles: articles, outbound: guard, hooks: hooks, turn: make(chan struct{}, 1)}
+	l.additions = batch.NewQueue(l.addAll, func(*addition) float64 { return 1.0 / editSize })
+	return l
 }
 
 // Feeds returns an owner's feeds, by name.

@@ -124,7 +124,7 @@ func (p *Poller) pollSoon(ctx context.Context, rounds *sync.WaitGroup) {
 		p.soon = nil
 		p.mu.Unlock()
 		rounds.Go(func() { p.background(ctx, ids) })
-		wake.Sleep(ctx, 25*time.Millisecond) // feeds added in a burst share a round
+		wake.Sleep(ctx, 100*time.Millisecond) // feeds added in a burst share a round
 	}
 }
 
