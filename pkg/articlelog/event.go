@@ -98,18 +98,25 @@ func (e *storedEvent) setDocuments(documents []*article.Document) {
 func decodeTokens(first article.ID, tokens []byte) ([]*article.Document, error) {
 	var documents []*article.Document
 	var spelled []*text.Word
+	var numbers []int
+	var written []string
 	r := wire.NewReader(tokens)
 	for r.More() {
 		d := &article.Document{ID: first + article.ID(len(documents))}
 		d.Source, d.Date, d.Language = article.SourceID(r.Uint()), r.Int(), text.Language(r.Below(int(text.Languages)))
 		for f := range article.Feed {
-			d.Words[f] = make([]*text.Word, r.Count())
-			for i := range d.Words[f] {
-				number := r.Below(len(spelled) + 1)
+			numbers, written = numbers[:0], written[:0]
+			for range r.Count() {
+				number := r.Below(len(spelled) + len(written) + 1)
 				if number == 0 {
-					spelled = append(spelled, text.WordOf(d.LanguageOf(f), string(r.Bytes())))
-					number = len(spelled)
+					written = append(written, string(r.Bytes()))
+					number = len(spelled) + len(written)
 				}
+				numbers = append(numbers, number)
+			}
+			spelled = text.AppendWords(spelled, d.LanguageOf(f), written)
+			d.Words[f] = make([]*text.Word, len(numbers))
+			for i, number := range numbers {
 				d.Words[f][i] = spelled[number-1]
 			}
 		}

@@ -49,6 +49,14 @@ func (b bitset) addAmong(ids []article.ID, among bitset) {
 	}
 }
 
+// addBoth adds the members of one set that are also in another.
+func (b bitset) addBoth(these, among bitset) {
+	b, among = b[:len(these)], among[:len(these)]
+	for i, word := range these {
+		b[i] |= word & among[i]
+	}
+}
+
 // addExcept adds the members of one set that are not in another.
 func (b bitset) addExcept(these, notThese bitset) {
 	these, notThese = these[:len(b)], notThese[:len(b)]

@@ -1,8 +1,6 @@
 package index
 
 import (
-	"slices"
-
 	"github.com/newslett/newslett/pkg/article"
 )
 
@@ -18,7 +16,7 @@ func (c *candidate) Date() int64 { return c.columns.dates[c.id] }
 func (c *candidate) Positions(term int) []uint32 {
 	at := c.cursors[term]
 	if at == nil {
-		at = &cursor{posting: c.terms[term].sealed, rest: c.terms[term].tail}
+		at = &cursor{posting: c.terms[term].sealed.posting, rest: c.terms[term].tail}
 		c.cursors[term] = at
 	}
 	if at.id != c.id {
@@ -41,12 +39,11 @@ func (c *cursor) seek(id article.ID) {
 	if c.rest != nil && (len(c.ids) == 0 || c.ids[len(c.ids)-1] < id) {
 		c.posting, c.rest, c.next = union(c.rest), nil, 0
 	}
-	// Candidates are usually close together: step a little, and only then search.
-	const stride = 32
+	// Even strides, unlike a binary search, let the processor fetch ahead.
+	const stride = 16
 	ids, i := c.ids, c.next
-	if i+stride < len(ids) && ids[i+stride] < id {
-		skipped, _ := slices.BinarySearch(ids[i+stride:], id)
-		i += stride + skipped
+	for i+stride < len(ids) && ids[i+stride] < id {
+		i += stride
 	}
 	for i < len(ids) && ids[i] < id {
 		i++

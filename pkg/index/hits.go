@@ -62,8 +62,8 @@ func (h *Hits) Latest(limit int, after Hit) []Hit {
 	}
 	ids, latest := *h.ids, h.columns.latest
 	for i := len(ids) - 1; i >= 0; i-- {
-		if i < len(latest) && latest[i] <= floor {
-			continue
+		if ids[i] != 0 && i < len(latest) && latest[i] <= floor {
+			break
 		}
 		for word := ids[i]; word != 0; {
 			bit := bits.Len64(word) - 1

@@ -45,7 +45,7 @@ type Index struct {
 type columns struct {
 	dates   []int64
 	sources []article.SourceID
-	latest  []int64 // the latest date in each complete run of 64 ids
+	latest  []int64 // the latest date up to the end of each complete run of 64 ids
 }
 
 func (c *columns) head() article.ID { return article.ID(len(c.dates) - 1) }
@@ -53,7 +53,11 @@ func (c *columns) head() article.ID { return article.ID(len(c.dates) - 1) }
 func (c *columns) add(date int64, source article.SourceID) {
 	c.dates, c.sources = append(c.dates, date), append(c.sources, source)
 	if n := len(c.dates); n%64 == 0 {
-		c.latest = append(c.latest, slices.Max(c.dates[n-64:]))
+		latest := slices.Max(c.dates[n-64:])
+		if n > 64 {
+			latest = max(latest, c.latest[len(c.latest)-1])
+		}
+		c.latest = append(c.latest, latest)
 	}
 }
 

@@ -18,7 +18,7 @@ var errRebuilt = errors.New("a segment's blocks are missing")
 
 // occurrences is all that the index knows of one term.
 type occurrences struct {
-	sealed posting
+	sealed cached
 	tail   []posting // one for each spelling
 }
 
@@ -56,7 +56,7 @@ type request struct {
 	term      query.Term
 	have      cached
 	bySegment [][]posting
-	into      *posting
+	into      *cached
 }
 
 // load meets the requests in one round trip, and caches the results.
@@ -102,8 +102,8 @@ func (ix *Index) load(ctx context.Context, segments []*segment, requests []*requ
 		for _, found := range r.bySegment {
 			parts = append(parts, union(found))
 		}
-		*r.into, r.bySegment = concat(parts), nil
-		ix.cache.put(r.term, cached{*r.into, sealedThrough(segments)})
+		*r.into, r.bySegment = newCached(concat(parts), sealedThrough(segments)), nil
+		ix.cache.put(r.term, *r.into)
 	}
 	return nil
 }

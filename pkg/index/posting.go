@@ -42,17 +42,6 @@ func (p *posting) add(id article.ID, gaps []byte) {
 	p.ends = append(p.ends, uint32(len(p.gaps)))
 }
 
-// through returns the part of the posting up to an id.
-func (p posting) through(id article.ID) posting {
-	if len(p.ids) > 0 && p.ids[len(p.ids)-1] > id {
-		n, _ := slices.BinarySearch(p.ids, id+1)
-		p.ids, p.ends = p.ids[:n], p.ends[:n]
-	}
-	return p
-}
-
-func (p *posting) size() int { return 4*cap(p.ids) + 4*cap(p.ends) + cap(p.gaps) }
-
 // withRoomFor returns an empty posting that can take all the parts.
 func withRoomFor(parts ...posting) posting {
 	ids, gaps := 0, 0

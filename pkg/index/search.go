@@ -85,7 +85,11 @@ func (s *search) collect(n *query.Node, among, found bitset) {
 }
 
 func (s *search) collectWord(term int, among, found bitset) {
-	found.addAmong(s.terms[term].sealed.ids, among)
+	if sealed := &s.terms[term].sealed; sealed.set != nil {
+		found.addBoth(sealed.set, among)
+	} else {
+		found.addAmong(sealed.ids, among)
+	}
 	for _, spelling := range s.terms[term].tail {
 		found.addAmong(spelling.ids, among)
 	}

@@ -18,33 +18,36 @@ type Matcher[T any] struct {
 	queries []standing
 	values  []T
 	files   [][]filing // by term
-	// settled holds, for each query, the number of the last article that it has answered for.
-	settled []uint32
-
-	read    uint32 // articles so far
-	removed int    // queries that are gone but still filed
 	free    []Handle
+	removed int // queries that are gone but still filed
+
+	current   reading
+	consulted []filing
+	// settled has a bit for each query that is gone, or has come up for the current article.
+	settled []uint64
+
+	read, refileAt int // articles
 }
 
 // Handle identifies a standing query until it is removed.
-type Handle int32
+type Handle uint32
 
 type standing struct {
 	query *query.Query // nil once removed
-	terms []termID     // by index in query.Terms
+	terms []termID     // by index in query.Terms, and then its pairs
 }
 
 // filing is a clause, less the term that it is filed under. It is small and
 // flat, because most filings are looked at only to be passed over.
 type filing struct {
 	query    Handle
-	required [2]termID
+	required [3]termID
 	vetoed   termID
 	inexact  bool
 }
 
 // New returns a matcher with no queries.
-func New[T any]() *Matcher[T] { return &Matcher[T]{words: newVocabulary()} }
+func New[T any]() *Matcher[T] { return &Matcher[T]{words: newVocabulary(), refileAt: 64} }
 
 // Add makes a query standing.
 func (m *Matcher[T]) Add(q *query.Query, value T) Handle {
@@ -52,14 +55,22 @@ func (m *Matcher[T]) Add(q *query.Query, value T) Handle {
 	for i, term := range q.Terms {
 		s.terms[i] = m.words.acquire(term)
 	}
+	for p := range s.pairsIn(q.Root) {
+		s.terms = append(s.terms, m.words.acquirePair(p))
+	}
 	m.files = append(m.files, make([][]filing, len(m.words.terms)-len(m.files))...)
+	m.current.grow(len(m.words.terms))
 
 	h := Handle(len(m.queries))
 	if last := len(m.free) - 1; last >= 0 {
 		h, m.free = m.free[last], m.free[:last]
 		m.queries[h], m.values[h] = s, value
+		m.settled[h/64] &^= 1 << (h % 64)
 	} else {
-		m.queries, m.values, m.settled = append(m.queries, s), append(m.values, value), append(m.settled, 0)
+		m.queries, m.values = append(m.queries, s), append(m.values, value)
+		if h%64 == 0 {
+			m.settled = append(m.settled, 0)
+		}
 	}
 	m.file(h)
 	return h
@@ -71,72 +82,75 @@ func (m *Matcher[T]) Remove(h Handle) {
 		m.words.release(id)
 	}
 	var none T
-	m.queries[h], m.values[h], m.settled[h] = standing{}, none, removed
+	m.queries[h], m.values[h] = standing{}, none
+	m.settled[h/64] |= 1 << (h % 64)
 	if m.removed++; m.removed > len(m.queries)/2 {
 		m.refile()
 	}
 }
 
-// removed is a value of settled that no article's number exceeds.
-const removed = ^uint32(0)
-
 // Match appends the value of each query that the article matches, once.
 func (m *Matcher[T]) Match(matched []T, d *article.Document) []T {
-	if len(m.queries) == len(m.free) {
+	if len(m.queries) == len(m.free)+m.removed {
 		return matched
 	}
-	// Which terms are rare is learnt from the articles: refile as the evidence doubles.
-	if m.read++; m.read >= 64 && m.read&(m.read-1) == 0 {
+	// Which terms are rare is learnt from the articles, so file again as the evidence grows.
+	if m.read++; m.read == m.refileAt {
+		m.refileAt *= 8
 		m.refile()
 	}
-	m.words.read(d)
-	current := &subject{words: m.words, date: d.Date}
-	matched = m.consult(matched, m.files[always], current)
-	for _, id := range m.words.held {
-		matched = m.consult(matched, m.files[id], current)
+	m.current.read(d, m.words)
+	// Each step is a loop of its own with few branches, so that the processor
+	// can wait for several places in memory at once.
+	m.consulted = append(m.consulted[:0], m.files[always]...)
+	for _, id := range m.current.held {
+		m.consulted = append(m.consulted, m.files[id]...)
+	}
+	present, passed := m.current.present, 0
+	for _, f := range m.consulted {
+		m.consulted[passed] = f
+		passed += int(present[f.required[0]] & present[f.required[1]] & present[f.required[2]] &^ present[f.vetoed])
+	}
+	first := m.consulted[:0]
+	for _, f := range m.consulted[:passed] {
+		if word, bit := &m.settled[f.query/64], uint64(1)<<(f.query%64); *word&bit == 0 {
+			*word, first = *word|bit, append(first, f)
+		}
+	}
+	for _, f := range first {
+		m.settled[f.query/64] &^= 1 << (f.query % 64)
+		if !f.inexact || m.verify(&m.queries[f.query]) {
+			matched = append(matched, m.values[f.query])
+		}
 	}
 	return matched
 }
 
-func (m *Matcher[T]) consult(matched []T, file []filing, current *subject) []T {
-	present := m.words.present
-	for i := range file {
-		f := &file[i]
-		if !present[f.required[0]] || !present[f.required[1]] || present[f.vetoed] || m.settled[f.query] >= m.read {
-			continue
-		}
-		m.settled[f.query] = m.read
-		if f.inexact {
-			s := &m.queries[f.query]
-			if current.terms = s.terms; !s.query.Root.Matches(current) {
-				continue
-			}
-		}
-		matched = append(matched, m.values[f.query])
-	}
-	return matched
+func (m *Matcher[T]) verify(s *standing) bool {
+	m.current.asking = s.terms
+	return s.query.Root.Matches(&m.current)
 }
 
 func (m *Matcher[T]) file(h Handle) {
-	s := m.queries[h]
-	m.settled[h] = 0
-	for _, c := range clausesOf(s.query.Root) {
-		slices.SortFunc(c.required, func(a, b int) int { return rarer(&m.words.terms[s.terms[a]], &m.words.terms[s.terms[b]]) })
-		required := [3]termID{always, always, always}
-		for i, term := range c.required[:min(len(c.required), len(required))] {
-			required[i] = s.terms[term]
-		}
-		f := filing{h, [2]termID(required[1:]), never, c.inexact || len(c.required) > len(required) || len(c.vetoed) > 1}
+	s := &m.queries[h]
+	for _, c := range s.clauses(s.query.Root, m.words.pairs) {
+		slices.SortFunc(c.required, m.rarer)
+		required := [4]termID{always, always, always, always}
+		fitted := copy(required[:], c.required)
+		f := filing{h, [3]termID(required[1:]), never, c.inexact || fitted < len(c.required) || len(c.vetoed) > 1}
 		if len(c.vetoed) > 0 {
-			f.vetoed = s.terms[c.vetoed[0]]
+			f.vetoed = c.vetoed[0]
 		}
 		m.files[required[0]] = append(m.files[required[0]], f)
 	}
 }
 
-// rarer orders terms by the articles that held them. Failing that, longer words tend to be rarer.
-func rarer(a, b *term) int {
-	return cmp.Or(cmp.Compare(a.articles, b.articles), cmp.Compare(len(b.Text), len(a.Text)))
+// rarer orders terms by the articles that held them. Failing that, pairs and
+// longer words tend to be rarer.
+func (m *Matcher[T]) rarer(a, b termID) int {
+	first, second := &m.words.terms[a], &m.words.terms[b]
+	return cmp.Or(cmp.Compare(m.current.articles[a], m.current.articles[b]),
+		cmp.Compare(second.pair[0], first.pair[0]), cmp.Compare(len(second.Text), len(first.Text)))
 }
 
 func (m *Matcher[T]) refile() {
@@ -150,14 +164,3 @@ func (m *Matcher[T]) refile() {
 		}
 	}
 }
-
-// subject presents the current article to one query.
-type subject struct {
-	words *vocabulary
-	terms []termID
-	date  int64
-}
-
-func (s *subject) Positions(term int) []uint32 { return s.words.terms[s.terms[term]].positions }
-
-func (s *subject) Date() int64 { return s.date }

@@ -8,7 +8,8 @@ import (
 	"github.com/newslett/newslett/pkg/text"
 )
 
-// termID numbers the distinct terms of all standing queries.
+// termID numbers the distinct terms of all standing queries, and the pairs of
+// terms that stand side by side in their phrases.
 type termID = int32
 
 // Two ids stand for no real term, so that a filing needs no optional fields.
@@ -17,33 +18,28 @@ const (
 	always
 )
 
-// vocabulary finds which terms an article holds, and where.
+type pair [2]termID
+
+// vocabulary knows the terms in use, and which words match them.
 type vocabulary struct {
-	ids   map[query.Term]termID
 	terms []term
 	free  []termID
+	ids   map[query.Term]termID
+	pairs map[pair]termID
 	// keys has, for each field and mode, the terms by the form that a word must have.
-	keys          [article.Fields][query.Prefix + 1]map[string][]termID
-	longestPrefix int
-
-	// present, held and the terms' positions describe the current article.
-	present []bool
-	held    []termID
+	keys [article.Fields][query.Prefix + 1]map[string][]termID
+	// known remembers, by field and Word.Key, what termsOf found in keys.
+	known [article.Fields]map[uint64][]termID
 }
 
 type term struct {
 	query.Term
-	users     int
-	articles  int // how many of those read have held it
-	positions []uint32
+	pair  pair // instead of a Term
+	users int
 }
 
 func newVocabulary() *vocabulary {
-	return &vocabulary{
-		ids:     map[query.Term]termID{},
-		terms:   make([]term, always+1),
-		present: []bool{never: false, always: true},
-	}
+	return &vocabulary{terms: make([]term, always+1), ids: map[query.Term]termID{}, pairs: map[pair]termID{}}
 }
 
 // forms yields the keys that lead to a term, with their modes. A stemmed term
@@ -60,14 +56,10 @@ func forms(t query.Term, yield func(query.Mode, string)) {
 }
 
 func (v *vocabulary) acquire(t query.Term) termID {
-	id, known := v.ids[t]
-	if !known {
-		if last := len(v.free) - 1; last >= 0 {
-			id, v.free = v.free[last], v.free[:last]
-		} else {
-			id, v.terms, v.present = termID(len(v.terms)), append(v.terms, term{}), append(v.present, false)
-		}
-		v.ids[t], v.terms[id] = id, term{Term: t}
+	id, inUse := v.ids[t]
+	if !inUse {
+		id = v.allot(term{Term: t})
+		v.ids[t], v.known[t.Field] = id, nil
 		forms(t, func(mode query.Mode, key string) {
 			keys := &v.keys[t.Field][mode]
 			if *keys == nil {
@@ -75,17 +67,38 @@ func (v *vocabulary) acquire(t query.Term) termID {
 			}
 			(*keys)[key] = append((*keys)[key], id)
 		})
-		if t.Mode == query.Prefix {
-			v.longestPrefix = max(v.longestPrefix, len(t.Text))
-		}
 	}
 	v.terms[id].users++
+	return id
+}
+
+func (v *vocabulary) acquirePair(p pair) termID {
+	id, inUse := v.pairs[p]
+	if !inUse {
+		id = v.allot(term{pair: p})
+		v.pairs[p] = id
+	}
+	v.terms[id].users++
+	return id
+}
+
+func (v *vocabulary) allot(t term) termID {
+	if len(v.free) == 0 {
+		v.terms = append(v.terms, t)
+		return termID(len(v.terms) - 1)
+	}
+	id := v.free[len(v.free)-1]
+	v.free, v.terms[id] = v.free[:len(v.free)-1], t
 	return id
 }
 
 func (v *vocabulary) release(id termID) {
 	t := &v.terms[id]
 	if t.users--; t.users > 0 {
+		return
+	}
+	if v.free = append(v.free, id); t.pair != (pair{}) {
+		delete(v.pairs, t.pair)
 		return
 	}
 	forms(t.Term, func(mode query.Mode, key string) {
@@ -95,39 +108,26 @@ func (v *vocabulary) release(id termID) {
 		}
 	})
 	delete(v.ids, t.Term)
-	v.free = append(v.free, id)
+	v.known[t.Field] = nil
 }
 
-// read makes d the current article.
-func (v *vocabulary) read(d *article.Document) {
-	for _, id := range v.held {
-		v.present[id], v.terms[id].positions = false, v.terms[id].positions[:0]
-	}
-	v.held = v.held[:0]
-	for f := range article.Fields {
-		keys := &v.keys[f]
-		for at, word := range d.Positions(f) {
-			v.note(keys[query.Stemmed][word.Stem], at)
-			v.note(keys[query.Folded][word.Folded], at)
-			v.note(keys[query.Cased][word.Cased], at)
-			if len(keys[query.Prefix]) > 0 {
-				for end := range min(len(word.Folded), v.longestPrefix) {
-					v.note(keys[query.Prefix][word.Folded[:end+1]], at)
-				}
-			}
-		}
-	}
-}
+const maxKnown = 1 << 17
 
-func (v *vocabulary) note(ids []termID, at uint32) {
-	for _, id := range ids {
-		t := &v.terms[id]
-		if !v.present[id] {
-			v.present[id], v.held = true, append(v.held, id)
-			t.articles++
-		} else if t.positions[len(t.positions)-1] == at {
-			continue
-		}
-		t.positions = append(t.positions, at)
+// termsOf returns the terms that a word in a field matches.
+func (v *vocabulary) termsOf(f article.Field, word *text.Word) []termID {
+	if ids, ok := v.known[f][word.Key]; ok {
+		return ids
 	}
+	keys := &v.keys[f]
+	ids := slices.Concat(keys[query.Stemmed][word.Stem], keys[query.Folded][word.Folded], keys[query.Cased][word.Cased])
+	for end := 1; end <= len(word.Folded) && len(keys[query.Prefix]) > 0; end++ {
+		ids = append(ids, keys[query.Prefix][word.Folded[:end]]...)
+	}
+	slices.Sort(ids)
+	ids = slices.Compact(ids)
+	if v.known[f] == nil || len(v.known[f]) >= maxKnown {
+		v.known[f] = map[uint64][]termID{}
+	}
+	v.known[f][word.Key] = ids
+	return ids
 }

@@ -5,6 +5,7 @@ package text
 import (
 	"hash/maphash"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"unicode/utf8"
@@ -59,8 +60,17 @@ var (
 
 // WordOf returns the forms of one written word.
 func WordOf(language Language, written string) *Word {
-	key := maphash.String(seed, written) + uint64(language)<<8
-	first, second := &remembered[key%uint64(len(remembered))], &remembered[key%uint64(len(remembered))^1]
+	return lookUp(keyOf(language, written), language, written)
+}
+
+func keyOf(language Language, written string) uint64 {
+	return maphash.String(seed, written) + uint64(language)<<8
+}
+
+func slotOf(key uint64) *atomic.Pointer[Word] { return &remembered[key%uint64(len(remembered))] }
+
+func lookUp(key uint64, language Language, written string) *Word {
+	first, second := slotOf(key), slotOf(key^1)
 	displaced := first.Load()
 	if displaced != nil && displaced.Key == key {
 		return displaced
@@ -80,8 +90,39 @@ func WordOf(language Language, written string) *Word {
 // Words returns the words of s in order.
 func Words(language Language, s string) []*Word {
 	words := make([]*Word, 0, len(s)/5+1)
+	written := make([]string, 0, run)
 	for token := range Tokens(s) {
-		words = append(words, WordOf(language, token.Text))
+		if written = append(written, token.Text); len(written) == run {
+			words, written = AppendWords(words, language, written), written[:0]
+		}
+	}
+	return AppendWords(words, language, written)
+}
+
+const run = 64
+
+// AppendWords is WordOf for many words. It takes each step for a run of them in
+// a short loop, so that the processor waits for all their memory at once.
+func AppendWords(words []*Word, language Language, written []string) []*Word {
+	var keys, found [run]uint64
+	for chunk := range slices.Chunk(written, run) {
+		start := len(words)
+		for i, word := range chunk {
+			keys[i] = keyOf(language, word)
+		}
+		for _, key := range keys[:len(chunk)] {
+			words = append(words, slotOf(key).Load())
+		}
+		for i, w := range words[start:] {
+			if found[i] = 0; w != nil {
+				found[i] = w.Key
+			}
+		}
+		for i, key := range keys[:len(chunk)] {
+			if found[i] != key {
+				words[start+i] = lookUp(key, language, chunk[i])
+			}
+		}
 	}
 	return words
 }
