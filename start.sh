@@ -43,7 +43,7 @@ start_with_compose() {
 		fail "Compose could not start Newslett. If $NEWSLETT_LISTEN is in use, set NEWSLETT_LISTEN to another address."
 	url=http://localhost:${NEWSLETT_LISTEN##*:}
 	own_url=http://127.0.0.1:3001
-	newslett="docker compose exec feed-consumer newslett"
+	newslett="docker compose -p $COMPOSE_PROJECT_NAME exec feed-consumer newslett"
 	call() { compose exec -T feed-consumer newslett "$@"; }
 	follow() { compose logs --follow --no-log-prefix content-inquiry; }
 }

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Runs every check. It needs Go and a C compiler (for -race), and installs
-# MongoDB, nginx, Compose and ShellCheck with micromamba if they are missing.
+# MongoDB, nginx, Compose and the linters with micromamba if they are missing.
 set -eu
 cd "$(dirname "$0")"
 packages="./... ./e2e/... ./bench/..."
@@ -18,6 +18,12 @@ step shellcheck
 shellcheck=$(go run ./e2e/toolpath shellcheck)
 "$shellcheck" --external-sources ./*.sh .ci/run deploy/*.sh bench/peers/*.sh
 
+step "ruff and mypy"
+ruff=$(go run ./e2e/toolpath ruff)
+mypy=$(go run ./e2e/toolpath mypy)
+"$ruff" check --no-cache bench/peers
+"$mypy" --strict --cache-dir /dev/null bench/peers/workload.py
+
 step "the product builds alone, without cgo"
 CGO_ENABLED=0 GOWORK=off go build -o /dev/null ./cmd/newslett
 
@@ -28,5 +34,5 @@ CGO_ENABLED=0 GOWORK=off go build -o /dev/null ./cmd/newslett
 	step staticcheck
 	go tool staticcheck $packages
 	step go test
-	go test -race -count=1 -timeout 12m $packages
+	go test -race -count=1 -parallel 4 -timeout 12m $packages
 }

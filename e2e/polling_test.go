@@ -65,6 +65,28 @@ func TestPollsFollowWhatTheServerSays(t *testing.T) {
 	equal(t, "another host", n.follow(api.Feed{Name: "elsewhere", URL: newSite(t).Serve("/feed", feed)}).Articles, 1)
 }
 
+func TestPagesThatA429HeldBackAreFetchedLater(t *testing.T) {
+	defer parallel(t)()
+	n, feeds, pages := serve(t, "NEWSLETT_MAX_HOST_FETCHES=1"), newSite(t), newSite(t)
+	var limited atomic.Bool
+	var items []harness.Item
+	for _, name := range []string{"a", "b", "c"} {
+		items = append(items, harness.Item{Title: name, Summary: "summary", Link: pages.Handle("/"+name, func(w http.ResponseWriter, _ *http.Request) {
+			if !limited.Swap(true) {
+				w.Header().Set("Retry-After", "600")
+				w.WriteHeader(http.StatusTooManyRequests)
+			}
+			fmt.Fprint(w, "<p>whole</p>")
+		})})
+	}
+	health := n.follow(api.Feed{Name: "f", URL: feeds.Serve("/f", harness.RSS(items...)), ContentLocation: "LINK", ContentDomSelector: "p"})
+	equal(t, "articles during the pause", health.Articles, 1)
+	waits(t, health, 9*time.Minute, 10*time.Minute)
+	n.crashAndRestart() // which forgets the pause
+	n.refresh("f")
+	equal(t, "summaries and whole texts", fmt.Sprint(len(n.titles("summary")), len(n.titles("whole"))), "1 2")
+}
+
 func TestAFeedIsFollowedToItsNewAddress(t *testing.T) {
 	defer parallel(t)()
 	n, site := serve(t), newSite(t)

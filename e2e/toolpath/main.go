@@ -1,5 +1,5 @@
-// Toolpath prints where a program is, having installed it from conda-forge if
-// need be. test.sh uses it.
+// Toolpath prints where conda-forge's build of a program is, having installed
+// it if need be. test.sh uses it.
 package main
 
 import (
@@ -16,7 +16,7 @@ func main() {
 	if len(os.Args) != 2 {
 		log.Fatal("usage: toolpath PROGRAM")
 	}
-	path, err := tool.Program{Name: os.Args[1], Package: os.Args[1]}.Find(context.Background(), slog.Default())
+	path, err := tool.Program{Name: os.Args[1], Package: os.Args[1]}.Install(context.Background(), slog.Default())
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -29,6 +29,7 @@ type FeedHealth struct {
 	LastChanged   time.Time `json:"lastChanged,omitzero"`
 	NextCheck     time.Time `json:"nextCheck,omitzero"`
 	LastError     string    `json:"lastError,omitempty" doc:"Absent when the feed is healthy."`
+	Offline       string    `json:"offline,omitempty" doc:"Why the last poll failed, if this machine was offline or asleep. The feed is not blamed."`
 	Retired       bool      `json:"retired,omitempty" doc:"The server said that the feed is gone for good."`
 	SummariesOnly bool      `json:"summariesOnly,omitempty" doc:"The feed carries only summaries; LINK would fetch the full text."`
 	PossibleGap   time.Time `json:"possibleGap,omitzero" doc:"When a poll last shared no entry with earlier ones, so that some may have been missed."`

@@ -32,6 +32,8 @@ func (f Field) IsLabel() bool { return f >= Site }
 // MaxNear is the most words that NEAR can reach across.
 const MaxNear = 1000
 
+const maxHostName = 253
+
 // Document is an article as words.
 type Document struct {
 	ID       ID
@@ -56,7 +58,7 @@ func (a *Article) Analyze() *Document {
 	for _, category := range a.Categories {
 		d.Words[Category] = append(d.Words[Category], text.WordOf(text.Unstemmed, Label(category)))
 	}
-	if link, err := url.Parse(a.Link); err == nil {
+	if link, err := url.Parse(a.Link); err == nil && len(link.Hostname()) <= maxHostName {
 		for site := link.Hostname(); site != ""; _, site, _ = strings.Cut(site, ".") {
 			d.Words[Site] = append(d.Words[Site], text.WordOf(text.Unstemmed, site))
 		}

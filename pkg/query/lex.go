@@ -54,8 +54,8 @@ func (p *parser) next(afterField bool) (token, error) {
 	case ')', '）':
 		return take(closing, size)
 	}
-	if !afterField && startsWithMinus(rest) {
-		return take(not, 1)
+	if size := negation(rest); size > 0 {
+		return take(not, size)
 	}
 	if t.exact = rest[0] == '='; t.exact {
 		rest = rest[1:]
@@ -66,6 +66,9 @@ func (p *parser) next(afterField bool) (token, error) {
 	}
 
 	word := chunk(rest)
+	if i := strings.IndexAny(word, "~^"); i >= 0 {
+		return t, p.errorAt(p.at+i, "%c is not an operator; for words close together write a NEAR/5 b, or else quote the text", word[i])
+	}
 	if t.exact || afterField {
 		return take(value, len(word))
 	}
@@ -118,7 +121,7 @@ func fieldName(rest, word string) (string, bool) {
 		return name, true
 	}
 	after := rest[len(name)+1:]
-	return name, after != "" && strings.IndexFunc(after, isBlank) != 0
+	return name, after != "" && after[0] != ')' && strings.IndexFunc(after, isBlank) != 0
 }
 
 // chunk returns s up to the first blank, bracket or quote.
@@ -131,11 +134,15 @@ func chunk(s string) string {
 	return s
 }
 
-// startsWithMinus tells -word from a dash that stands alone or is doubled.
-func startsWithMinus(s string) bool {
-	rest, ok := strings.CutPrefix(s, "-")
-	r, size := utf8.DecodeRuneInString(rest)
-	return ok && size > 0 && r != '-' && !isBlank(r)
+// negation returns the size of the sign in -word or !word, and zero for a dash
+// that stands alone or is doubled. Editors turn the minus into other dashes.
+func negation(s string) int {
+	sign, size := utf8.DecodeRuneInString(s)
+	next, _ := utf8.DecodeRuneInString(s[size:])
+	if !strings.ContainsRune("-–−!", sign) || size == len(s) || next == sign || isBlank(next) {
+		return 0
+	}
+	return size
 }
 
 func startsWithQuote(s string) bool {

@@ -55,7 +55,7 @@ func (p *parser) parse() error {
 	var previous token
 	wantOperand := true
 	for {
-		t, in, err := p.scopedToken()
+		t, in, err := p.scopedToken(wantOperand)
 		if err != nil {
 			return err
 		}
@@ -91,32 +91,36 @@ func (p *parser) parse() error {
 }
 
 // scopedToken reads a token, and the field that applies to it.
-func (p *parser) scopedToken() (token, scope, error) {
+func (p *parser) scopedToken(wantOperand bool) (token, scope, error) {
 	t, err := p.next(false)
 	if err != nil || t.symbol != field {
-		return t, p.scope(), err
+		return t, p.scope(wantOperand), err
 	}
 	in, known := scopes[strings.ToLower(t.text)]
 	if !known {
 		return t, in, p.errorAt(t.at, "unknown field %q; use title, author, site, feed, category, after or before, or quote the text", t.text)
 	}
 	operand, err := p.next(true)
-	if err == nil && operand.symbol != value && operand.symbol != opening {
+	if err == nil && operand.symbol != value && operand.symbol != opening && operand.symbol != not {
 		err = p.errorAt(t.at, "%s: needs a value after it", t.text)
 	}
 	return operand, in, err
 }
 
-func (p *parser) scope() scope {
-	if len(p.operators) == 0 {
-		return scope{}
+// scope returns the field in force: that of the operator which waits for an
+// operand, if one does, and else that of the innermost brackets.
+func (p *parser) scope(wantOperand bool) scope {
+	for _, operator := range slices.Backward(p.operators) {
+		if wantOperand || operator.symbol == opening {
+			return operator.scope
+		}
 	}
-	return p.operators[len(p.operators)-1].scope
+	return scope{}
 }
 
 func (p *parser) pushBinary(t token) error {
 	err := p.reduce(t.symbol)
-	p.operators = append(p.operators, pending{t, p.scope()})
+	p.operators = append(p.operators, pending{t, p.scope(true)})
 	return err
 }
 

@@ -19,6 +19,7 @@ func TestTokens(t *testing.T) {
 		{"a possessive is no word", "WHO's O'Shea and Ana’s l'été", "WHO O Shea and Ana l été"},
 		{"unspaced scripts go by character", "京都でWiFiを", "京 都 で WiFi を"},
 		{"their punctuation is a pause", "東北。京都", "東 北 。 京 都"},
+		{"and so is a line end, or a space in Korean", "東\n北 京 한국 경제", "東 。 北 京 。 한 국 。 경 제"},
 		{"marks stay with their letter", "cre\u0300che soft\u00adware", "cre\u0300che soft\u00adware"},
 		{"a zero-width space separates", "one\u200btwo", "one two"},
 	} {

@@ -33,7 +33,7 @@ func Tokens(s string) iter.Seq[Token] {
 			start := i
 			switch {
 			case class == unspaced:
-				if unspacedEnd >= 0 && strings.TrimSpace(s[unspacedEnd:i]) != "" && !yield(Token{pause, unspacedEnd, i}) {
+				if unspacedEnd >= 0 && isPause(s, unspacedEnd, i) && !yield(Token{pause, unspacedEnd, i}) {
 					return
 				}
 				i = skip(s, i+size, mark)
@@ -60,6 +60,13 @@ func Tokens(s string) iter.Seq[Token] {
 			}
 		}
 	}
+}
+
+// isPause reports whether what lies between two unspaced characters ends a word.
+// A space does so only in Korean; elsewhere it is a wrapped line.
+func isPause(s string, from, to int) bool {
+	next, _ := utf8.DecodeRuneInString(s[to:])
+	return strings.Trim(s[from:to], " ") != "" || from < to && unicode.Is(unicode.Hangul, next)
 }
 
 // wordEnd returns the end of the word that starts at s[start].

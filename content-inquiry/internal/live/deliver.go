@@ -1,6 +1,7 @@
 package live
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -42,9 +43,9 @@ func (s *Session) Run(ctx context.Context, sink Sink) error {
 				err = ctx.Err()
 			}
 		case next.history != nil:
-			err = s.sendHistory(ctx, sink, next.history, next.after)
+			err = cmp.Or(s.catchUp(ctx), s.sendHistory(ctx, sink, next.history, next.after))
 		case next.missed:
-			err = s.sendMissed(ctx, sink, subscriptions, next.after, next.through)
+			err = cmp.Or(s.catchUp(ctx), s.sendMissed(ctx, sink, subscriptions, next.after, next.through))
 		default:
 			err = s.send(ctx, sink, next.hits, s.hub.recent.load)
 		}
@@ -52,6 +53,13 @@ func (s *Session) Run(ctx context.Context, sink Sink) error {
 			return err
 		}
 	}
+}
+
+// catchUp comes before a search of the index, which can have taken in a segment
+// with articles from a source that the view does not know yet.
+func (s *Session) catchUp(ctx context.Context) error {
+	_, err := persist(ctx, s.hub, func() (struct{}, error) { return struct{}{}, s.hub.Archive.CatchUp(ctx) })
+	return err
 }
 
 func (s *Session) sendHistory(ctx context.Context, sink Sink, sub *Subscription, after article.ID) error {

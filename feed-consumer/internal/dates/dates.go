@@ -28,6 +28,8 @@ var (
 	// A zone's name follows the time, and may have the year after it.
 	zoneName  = regexp.MustCompile(`(:\d\d(?:\s*[AaPp][Mm])?)\s+([A-Za-z]{1,4})(\s+\d{4})?$`)
 	zoneShift = regexp.MustCompile(`\s*(?:GMT|UTC)([+-])(\d\d?):?(\d\d)?$`)
+	// Wherever dates are written with dots, the day comes first.
+	dotted = regexp.MustCompile(`^([0-3]?\d)\.(0?\d|1[0-2])\.(\d{4})`)
 	// The day of the week says nothing more, and is often in another language.
 	weekday = regexp.MustCompile(`^\pL+\.?,\s*`)
 )
@@ -46,6 +48,7 @@ func Parse(written string) (time.Time, error) {
 	} else if found := zoneShift.FindStringSubmatch(plain); found != nil {
 		plain = fmt.Sprintf("%s %s%02s%02s", strings.TrimSuffix(plain, found[0]), found[1], found[2], found[3])
 	}
+	plain = dotted.ReplaceAllString(plain, "$3-$2-$1")
 	t, err := dateparse.ParseStrict(plain)
 	if errors.Is(err, dateparse.ErrAmbiguousMMDD) {
 		monthFirst, monthErr := dateparse.ParseAny(plain, dateparse.PreferMonthFirst(true))

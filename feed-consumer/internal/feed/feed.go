@@ -86,7 +86,7 @@ func Parse(body []byte, contentType string, address *url.URL) (*Feed, error) {
 }
 
 var (
-	openingTag = regexp.MustCompile(`(?s)<!--.*?-->|<\?.*?>|<!(?:DOCTYPE|doctype)[^\[>]*(?:\[.*?\])?\s*>|<(?:[\w-]+:)?([A-Za-z][\w.-]*)[\s/>]`)
+	openingTag = regexp.MustCompile(`(?s)<!--.*?(?:-->|$)|<\?.*?(?:>|$)|<!(?:DOCTYPE|doctype)[^\[>]*(?:\[[^\]]*)?|<(?:[\w-]+:)?([A-Za-z][\w.-]*)[\s/>]`)
 	feedTag    = regexp.MustCompile(`<(rss|feed|rdf):?(?:RDF)?\s`)
 	reference  = regexp.MustCompile(`&#(?:[xX][0-9a-fA-F]+|\d+);`)
 )

@@ -77,18 +77,8 @@ func parseAtom(document string, address *url.URL) (*Feed, error) {
 				break
 			}
 		}
-		if parsed.Version == "0.3" { // whose escaped mode gofeed leaves escaped
-			e.unescape()
-		}
 	}
 	return f, nil
-}
-
-func (e *Entry) unescape() {
-	if strings.Contains(e.HTML, "&lt;") && !strings.Contains(e.HTML, "<") {
-		e.HTML = e.Text
-		e.Text = markup.TextOrPlain(e.HTML)
-	}
 }
 
 func (f *Feed) noteLink(address *url.URL, rel, href string) {
@@ -129,7 +119,13 @@ func convert(common *gofeed.Feed, address *url.URL) *Feed {
 	return f
 }
 
-func (e *Entry) setText(source string) { e.HTML, e.Text = source, markup.TextOrPlain(source) }
+func (e *Entry) setText(source string) {
+	// Escaped once too often, by the publisher or as Atom 0.3's escaped mode.
+	if !strings.Contains(source, "<") && (strings.HasPrefix(source, "&lt;") || strings.Contains(source, "&lt;/") || strings.Contains(source, "&lt;br")) {
+		source = markup.Unescape(source)
+	}
+	e.HTML, e.Text = source, markup.TextOrPlain(source)
+}
 
 // mediaDescription finds the text of a video, which YouTube puts in media:group.
 func mediaDescription(media map[string][]ext.Extension) string {

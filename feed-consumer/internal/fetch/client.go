@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -90,15 +91,14 @@ func (c *Client) Do(ctx context.Context, request Request) (*Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	h := c.host(req.URL.Host)
 	// The host's place comes first: waiting for a busy host must not hold up others.
-	atHost, err := h.enter(ctx)
+	atHost, err := c.host(req.URL.Host).enter(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer atHost.leave()
-	if until := time.Unix(0, h.pausedUntil.Load()); until.After(time.Now()) {
-		return nil, &PausedError{Host: req.URL.Host, Until: until}
+	if err := c.checkPause(req.URL.Host); err != nil {
+		return nil, err
 	}
 	overall, err := c.all.enter(ctx)
 	if err != nil {
@@ -113,13 +113,30 @@ func (c *Client) Do(ctx context.Context, request Request) (*Response, error) {
 		overall.leave()
 		if status, ok := err.(*StatusError); ok && status.Code == http.StatusTooManyRequests {
 			until := time.Now().Add(cmp.Or(status.RetryAfter, defaultPause))
-			h.pausedUntil.Store(until.UnixNano())
-			return nil, &PausedError{Host: req.URL.Host, Until: until, Began: true}
+			c.host(status.host).pausedUntil.Store(until.UnixNano())
+			return nil, &PausedError{Host: status.host, Until: until, Began: true}
 		}
 		return nil, err
 	}
 	response.Close = overall.leave
 	return response, nil
+}
+
+// Answers reports whether a server is heard from at all. It waits for no turn.
+func (c *Client) Answers(ctx context.Context, request Request) bool {
+	req, err := c.newRequest(ctx, request)
+	if err == nil {
+		_, err = c.exchange(req, request.Page)
+	}
+	_, silent := errors.AsType[*NoAnswerError](err)
+	return !silent && ctx.Err() == nil
+}
+
+func (c *Client) checkPause(host string) error {
+	if until := time.Unix(0, c.host(host).pausedUntil.Load()); until.After(time.Now()) {
+		return &PausedError{Host: host, Until: until}
+	}
+	return nil
 }
 
 func (c *Client) host(name string) *host {
@@ -173,7 +190,7 @@ func (c *Client) exchange(req *http.Request, page bool) (*Response, error) {
 		if permanent = permanent && (status == http.StatusMovedPermanently || status == http.StatusPermanentRedirect); permanent {
 			response.MovedTo = next.URL.String()
 		}
-		return nil
+		return c.checkPause(next.URL.Host)
 	}}
 	answer, err := client.Do(req.WithContext(ctx))
 	if err != nil {
@@ -185,7 +202,7 @@ func (c *Client) exchange(req *http.Request, page bool) (*Response, error) {
 		return response, nil
 	}
 	if answer.StatusCode/100 != 2 {
-		return nil, &StatusError{answer.StatusCode, retryAfter(answer.Header)}
+		return nil, &StatusError{answer.StatusCode, answer.Request.URL.Host, retryAfter(answer.Header)}
 	}
 
 	limit, kind := c.config.MaxFeedBytes, "feed"

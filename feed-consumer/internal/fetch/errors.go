@@ -18,6 +18,7 @@ import (
 // StatusError is an answer that is not a document.
 type StatusError struct {
 	Code int
+	host string // the one that answered, after any redirects
 	// RetryAfter is how long the server asked to be left alone, or zero.
 	RetryAfter time.Duration
 }
@@ -55,6 +56,9 @@ func (e *NoAnswerError) Unwrap() error { return e.Cause }
 func (c *Client) explain(err error, started time.Time) error {
 	if wrapped, ok := errors.AsType[*url.Error](err); ok {
 		err = wrapped.Err
+	}
+	if paused, ok := errors.AsType[*PausedError](err); ok {
+		return paused
 	}
 	if refusal, ok := errors.AsType[*outbound.Refusal](err); ok {
 		return refusal

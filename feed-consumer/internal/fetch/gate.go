@@ -8,9 +8,10 @@ import (
 
 // gate caps the requests that are under way at once. A request that takes far
 // longer than its fellows gives up its place and carries on without one, so
-// that a few servers that hang cannot hold up all the rest.
+// that a few servers that hang cannot hold up all the rest. Late requests have
+// a cap of their own.
 type gate struct {
-	places chan struct{}
+	places, late chan struct{}
 
 	mu      sync.Mutex
 	answers int
@@ -18,11 +19,14 @@ type gate struct {
 }
 
 const (
-	minPatience = 200 * time.Millisecond
-	maxPatience = 2 * time.Second
+	minPatience  = 200 * time.Millisecond
+	maxPatience  = 2 * time.Second
+	latePerPlace = 16
 )
 
-func newGate(places int) *gate { return &gate{places: make(chan struct{}, places)} }
+func newGate(places int) *gate {
+	return &gate{places: make(chan struct{}, places), late: make(chan struct{}, latePerPlace*places)}
+}
 
 // place is the right to make one request.
 type place struct {
@@ -30,6 +34,7 @@ type place struct {
 	leave   func()
 	timer   *time.Timer
 	started time.Time
+	isLate  bool
 }
 
 func (g *gate) enter(ctx context.Context) (*place, error) {
@@ -63,18 +68,28 @@ func (p *place) check() {
 	late := time.Since(p.started) >= p.gate.patience()
 	p.gate.mu.Lock()
 	defer p.gate.mu.Unlock()
-	if p.timer != nil && late {
-		p.leave()
-	} else if p.timer != nil {
-		p.timer.Reset(minPatience / 4)
+	if p.timer == nil {
+		return
 	}
+	if late {
+		select {
+		case p.gate.late <- struct{}{}:
+			p.isLate = true
+			p.leave()
+			return
+		default:
+		}
+	}
+	p.timer.Reset(minPatience / 2)
 }
 
 // finish ends the wait. The place is kept until leave.
 func (p *place) finish(answered bool) {
 	p.gate.mu.Lock()
 	defer p.gate.mu.Unlock()
-	p.timer.Stop()
+	if p.timer.Stop(); p.isLate {
+		<-p.gate.late
+	}
 	if p.timer = nil; answered {
 		p.gate.answers++
 		p.gate.slowest = max(p.gate.slowest-p.gate.slowest/8, time.Since(p.started))

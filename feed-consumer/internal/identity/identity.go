@@ -2,8 +2,9 @@
 //
 // The rule: an equal GUID or link scores 2; an equal title, text or date scores
 // 1; each of the five that differs costs 1. Two entries of a feed are the same
-// article if they score at least 2, and more than they cost. A value that two
-// entries of one document share scores nothing, since it tells nothing apart.
+// article if they score at least 2, and more than they cost, or if GUID and text
+// are both equal. A value that two entries of one document share is never
+// equal to anything, since it tells nothing apart.
 package identity
 
 import (
@@ -80,17 +81,18 @@ func MarkShared(prints []Print) {
 
 // Same applies the rule.
 func Same(a, b Print) bool {
-	score, cost := 0, 0
+	var score, cost int
+	var agree [parts]bool
 	for part := range parts {
 		switch {
 		case a.Hashes[part] == 0 || b.Hashes[part] == 0:
 		case a.Hashes[part] != b.Hashes[part]:
 			cost++
 		case !a.Shared[part] && !b.Shared[part]:
-			score += scores[part]
+			score, agree[part] = score+scores[part], true
 		}
 	}
-	return score >= 2 && score > cost || a.Exact() == b.Exact()
+	return score >= 2 && score > cost || agree[guid] && agree[text] || a.Exact() == b.Exact()
 }
 
 // Keys returns the values under which the article is looked up. The first is

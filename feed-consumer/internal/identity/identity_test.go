@@ -31,7 +31,7 @@ func TestTheRule(t *testing.T) {
 		{"a new GUID", []string{"1|" + a + "|T|X|1"}, []string{"2|" + a + "|T|X|1"}, true},
 		{"a new GUID and headline", []string{"1|" + a + "|T|X|1"}, []string{"2|" + a + "|U|X|1"}, true},
 		{"a story rewritten in place", []string{"1|" + a + "|T|X|1"}, []string{"1|" + a + "|U|Y|2"}, true},
-		{"a new headline with its slug", []string{"1|" + a + "|T|X|1"}, []string{"1|" + b + "|U|X|1"}, true},
+		{"a new headline with its slug", []string{"1|" + a + "|T|X|1"}, []string{"1|" + b + "|U|X|2"}, true},
 		{"no GUID, a new headline", []string{"|" + a + "|T|X|"}, []string{"|" + a + "|U|X|"}, true},
 		{"no GUID or link, a new headline", []string{"||T|X|1"}, []string{"||U|X|1"}, true},
 		{"no GUID or link, a corrected text", []string{"||T|X|1"}, []string{"||T|Y|1"}, true},

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/newslett/newslett/feed-consumer/internal/feed"
 	"github.com/newslett/newslett/feed-consumer/internal/fetch"
@@ -32,6 +33,8 @@ type Result struct {
 	Gap bool
 	// TextError says why some article has other text than the settings ask for.
 	TextError error
+	// ResumeAt is set if entries were left, because their pages' host is paused until then.
+	ResumeAt time.Time
 }
 
 // item is an entry on its way into the log.
@@ -65,7 +68,7 @@ func (in *Ingester) Feed(ctx context.Context, s *source.Source, f *feed.Feed, di
 		slices.SortStableFunc(fresh, func(a, b *item) int { return a.Published.Compare(b.Published) })
 	}
 	err = j.fillText(ctx, fresh, digested)
-	result.Added, result.TextError = j.added, j.textError
+	result.Added, result.TextError, result.ResumeAt = j.added, j.textError, j.resumeAt
 	return result, err
 }
 
@@ -106,6 +109,7 @@ type job struct {
 	raced     bool // somebody else has stored articles of the source meanwhile
 	added     int
 	textError error
+	resumeAt  time.Time
 }
 
 // unknown returns the items that are not stored.

@@ -85,13 +85,11 @@ func (j *job) storeWithPages(ctx context.Context, items []*item, selector *marku
 			if ctx.Err() != nil { // the page is not at fault; a later poll gets it
 				return ctx.Err()
 			}
-			if it := items[p.index]; p.err != nil {
-				j.textError = fmt.Errorf("the page of %.80q failed, so its summary was stored: %w", it.Title, p.err)
-			} else {
-				it.Text = p.text
+			if j.takePage(items[p.index], p.text, p.err) {
+				ready = append(ready, p.index)
 			}
 			fetchNext()
-			if left, ready = left-1, append(ready, p.index); due == nil {
+			if left--; due == nil {
 				due = time.After(linger)
 			}
 			if left > 0 {
@@ -115,7 +113,28 @@ func (j *job) storeWithPages(ctx context.Context, items []*item, selector *marku
 	return nil
 }
 
-func (j *job) pageText(ctx context.Context, address string, selector *markup.Selector) (string, error) {
+// takePage reports whether the item is ready to store. One whose page was never
+// asked for, because of a 429 to another, is left for a later poll, unless that
+// is so far off that the feed may have dropped it by then.
+func (j *job) takePage(it *item, text string, err error) bool {
+	if paused, ok := errors.AsType[*fetch.PausedError](err); ok && !paused.Began && time.Until(paused.Until) <= time.Hour {
+		j.resumeAt = paused.Until
+		return false
+	}
+	if err != nil {
+		j.textError = fmt.Errorf("the page of %.80q failed, so its summary was stored: %w", it.Title, err)
+	} else {
+		it.Text = text
+	}
+	return true
+}
+
+func (j *job) pageText(ctx context.Context, address string, selector *markup.Selector) (_ string, err error) {
+	defer func() { // a page that trips a parser must not end the process
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("the page could not be read: %v", cause)
+		}
+	}()
 	if address == "" {
 		return "", errors.New("the entry has no link")
 	}

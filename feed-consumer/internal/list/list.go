@@ -60,7 +60,7 @@ func (l *List) Feeds(ctx context.Context, owner string) ([]api.FeedHealth, error
 		health := api.FeedHealth{
 			Feed: describe(f, s), Articles: counts[s.ID],
 			LastChecked: s.State.LastChecked, LastChanged: s.State.LastChanged, NextCheck: s.State.NextCheck,
-			LastError: cmp.Or(s.State.LastError, s.State.TextError), Retired: s.State.Retired,
+			LastError: cmp.Or(s.State.LastError, s.State.TextError), Offline: s.State.Offline, Retired: s.State.Retired,
 			SummariesOnly: s.State.SummariesOnly, PossibleGap: s.State.PossibleGap, PushedUntil: s.Push.Until,
 		}
 		feeds = append(feeds, health)

@@ -35,6 +35,8 @@ func FeedLinks(source string, address *url.URL) []string {
 
 const maxLink = 8 << 10
 
+var percent = regexp.MustCompile(`%([0-9A-Fa-f]{2})?`)
+
 var linkSpaces = strings.NewReplacer("\n", "", "\r", "", "\t", "", " ", "%20")
 
 // Link makes an address absolute. It returns "" for one that is not for the
@@ -43,7 +45,12 @@ func Link(base *url.URL, href string) string {
 	href = linkSpaces.Replace(strings.TrimSpace(href))
 	u, err := url.Parse(href)
 	if err != nil { // browsers forgive a % that starts no escape
-		href = strings.ReplaceAll(href, "%", "%25")
+		href = percent.ReplaceAllStringFunc(href, func(found string) string {
+			if found == "%" {
+				return "%25"
+			}
+			return found
+		})
 		u, err = url.Parse(href)
 	}
 	if err != nil || href == "" || len(href) > maxLink {

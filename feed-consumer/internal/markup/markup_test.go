@@ -14,11 +14,13 @@ func TestTextOrPlain(t *testing.T) {
 		{"inline tags do not", "<p>The <b>light</b>house</p>", "The lighthouse"},
 		{"scripts and styles are not text", `<p class="x">a</p><script>b()</script><style>c{}</style><script/>d`, "a\nd"},
 		{"nor is what is hidden", `<div hidden><div>a</div>b</div><span style="display: none">c</span><img hidden>d`, "d"},
+		{"even with no end tag", `<ruby>漢<rp>(<rt>kan</ruby> a<p hidden>b<p>c`, "漢 a\nc"},
 		{"white space collapses", "<p> a \u00a0\t\n b\x08c </p>", "a bc"},
 		{"a lone tag is text", "Why <dialog> is handy, if a<b", "Why <dialog> is handy, if a<b"},
 		{"an escaped tag is text", "Styling &lt;meter&gt; <em>well</em>", "Styling <meter> well"},
 		{"twice-escaped entities", "Salt &amp; &#39;pepper&#39;", "Salt & 'pepper'"},
 		{"a bare ampersand stays", "R&D at AT&T: cut&copy", "R&D at AT&T: cut&copy"},
+		{"colour codes go whole", "\x1b[32mgreen\x1b[0m", "green"},
 		{"plain text keeps its lines", "one\r\n\r\ntwo", "one\ntwo"},
 	} {
 		if got := TextOrPlain(tc.source); got != tc.want {
@@ -58,7 +60,7 @@ func TestLink(t *testing.T) {
 	base, _ := url.Parse("https://user:secret@news.example/blog/feed.xml")
 	for href, want := range map[string]string{
 		"../a?x=1&y=2": "https://news.example/a?x=1&y=2", "//other.example/b": "https://other.example/b",
-		" http://a.example/c d\n": "http://a.example/c%20d", "http://a.example/100%": "http://a.example/100%25",
+		" http://a.example/c d\n": "http://a.example/c%20d", "http://a.example/%C3%A9/100%": "http://a.example/%C3%A9/100%25",
 		"javascript:alert(1)": "", "mailto:desk@news.example": "", "": "",
 	} {
 		if got := Link(base, href); got != want {

@@ -17,15 +17,14 @@ func Text(source string) string {
 	var out lines
 	out.Grow(len(source))
 	z := html.NewTokenizer(strings.NewReader(source))
-	var hidden string // the element being skipped
-	depth := 0
+	var skipped hidden
 	for {
 		kind := z.Next()
 		switch kind {
 		case html.ErrorToken:
 			return out.String()
 		case html.TextToken:
-			if depth == 0 {
+			if skipped.open == nil {
 				out.write(string(z.Text()))
 			}
 		case html.StartTagToken, html.EndTagToken, html.SelfClosingTagToken:
@@ -35,18 +34,41 @@ func Text(source string) string {
 				z.NextIsNotRawText() // as in XHTML's <script/>
 			}
 			switch {
-			case depth > 0 && kind == html.StartTagToken && string(name) == hidden:
-				depth++
-			case depth > 0 && kind == html.EndTagToken && string(name) == hidden:
-				depth--
-			case depth > 0:
+			case skipped.open != nil && skipped.holds(kind, name, tag):
 			case kind == html.StartTagToken && (invisible[tag] || hasAttributes && !void[tag] && isHidden(z)):
-				hidden, depth = string(name), 1
+				skipped = hidden{string(name), map[string]int{string(name): 1}}
 			case !inline[tag] && tag != 0:
 				out.breakLine()
 			}
 		}
 	}
+}
+
+// hidden is an element being skipped, and the elements open within it.
+type hidden struct {
+	name string
+	open map[string]int // nil once it has ended
+}
+
+// holds follows a tag, and reports whether it is part of the element. The
+// element's end tag may be left out, as HTML allows for <p>, <li> and others.
+func (h *hidden) holds(kind html.TokenType, name []byte, tag atom.Atom) bool {
+	switch {
+	case kind == html.SelfClosingTagToken || void[tag]:
+		return true
+	case kind == html.EndTagToken && h.open[string(name)] > 0:
+		if h.open[string(name)]--; h.open[h.name] == 0 {
+			h.open = nil
+		}
+		return true
+	case kind == html.EndTagToken && !endsByItself[atom.Lookup([]byte(h.name))]:
+		return true
+	case kind == html.EndTagToken, string(name) == h.name && endsByItself[tag] && h.open["ul"]+h.open["ol"]+h.open["table"] == 0:
+		h.open = nil
+		return false
+	}
+	h.open[string(name)]++
+	return true
 }
 
 func isHidden(z *html.Tokenizer) bool {
@@ -69,11 +91,13 @@ func set(tags ...atom.Atom) map[atom.Atom]bool {
 }
 
 var (
+	colourCode  = regexp.MustCompile(`^\x1b\[[\d;]{0,32}m`)
 	displayNone = regexp.MustCompile(`display\s*:\s*none`)
 	invisible   = set(atom.Script, atom.Style, atom.Title, atom.Noscript, atom.Template, atom.Iframe, atom.Svg,
 		atom.Object, atom.Audio, atom.Video, atom.Select, atom.Textarea, atom.Rt, atom.Rp)
-	void   = set(atom.Img, atom.Br, atom.Hr, atom.Input, atom.Embed, atom.Source, atom.Link, atom.Meta, atom.Wbr, atom.Col, atom.Area)
-	inline = set(atom.A, atom.Abbr, atom.Acronym, atom.B, atom.Bdi, atom.Bdo, atom.Big, atom.Cite, atom.Code, atom.Data, atom.Del,
+	endsByItself = set(atom.P, atom.Li, atom.Dt, atom.Dd, atom.Tr, atom.Td, atom.Th, atom.Rt, atom.Rp)
+	void         = set(atom.Img, atom.Br, atom.Hr, atom.Input, atom.Embed, atom.Source, atom.Link, atom.Meta, atom.Wbr, atom.Col, atom.Area)
+	inline       = set(atom.A, atom.Abbr, atom.Acronym, atom.B, atom.Bdi, atom.Bdo, atom.Big, atom.Cite, atom.Code, atom.Data, atom.Del,
 		atom.Dfn, atom.Em, atom.Font, atom.I, atom.Ins, atom.Kbd, atom.Mark, atom.Nobr, atom.Q, atom.Ruby, atom.S, atom.Samp, atom.Small,
 		atom.Span, atom.Strike, atom.Strong, atom.Sub, atom.Sup, atom.Time, atom.Tt, atom.U, atom.Var, atom.Wbr)
 )
@@ -140,6 +164,9 @@ func (l *lines) write(s string) {
 		r, size = utf8.DecodeRuneInString(s[i:])
 		if space := unicode.IsSpace(r); space || unicode.IsControl(r) || r == '\ufeff' {
 			l.flush(s[start:i])
+			if r == '\x1b' { // text pasted from a terminal
+				size = max(size, len(colourCode.FindString(s[i:])))
+			}
 			if start = i + size; space && l.pending == 0 {
 				l.pending = ' '
 			}

@@ -18,9 +18,9 @@ import (
 )
 
 var (
-	tagStart     = regexp.MustCompile(`(?is)<!--.*?-->|</?(?:opml|outline|body)\b`)
+	tagStart     = regexp.MustCompile(`(?is)<!--.*?(?:-->|$)|</?(?:opml|outline|body)\b`)
 	attribute    = regexp.MustCompile(`([\w:]+)\s*=\s*("[^"]*"|'[^']*')`)
-	urlAttribute = regexp.MustCompile(`(?i)\sxmlUrl\s*=`)
+	urlAttribute = regexp.MustCompile(`(?i)\sxmlUrl\s*=\s*(?:[^"'\s]|["'][^"'])`)
 )
 
 // Read returns every feed in the document, or an error, never a part. Nested
@@ -48,14 +48,15 @@ func Read(body []byte, contentType string) ([]api.Feed, error) {
 		case "</outline":
 			folders = folders[:max(0, len(folders)-1)]
 		case "<outline":
-			feed, isFeed := readOutline(tag, folders)
+			isLeaf := strings.HasSuffix(strings.TrimSpace(tag), "/>")
+			feed, isFeed := readOutline(tag, isLeaf, folders)
 			folder := feed.Name
 			if isFeed {
 				feeds, folder = append(feeds, feed), ""
 			} else if urlAttribute.MatchString(tag) {
 				unread++
 			}
-			if !strings.HasSuffix(strings.TrimSpace(tag), "/>") {
+			if !isLeaf {
 				folders = append(folders, folder)
 			}
 			if len(folders) > maxDepth {
@@ -78,12 +79,17 @@ func Read(body []byte, contentType string) ([]api.Feed, error) {
 
 const maxDepth = 64
 
-func readOutline(tag string, folders []string) (feed api.Feed, isFeed bool) {
+func readOutline(tag string, isLeaf bool, folders []string) (feed api.Feed, isFeed bool) {
 	values := map[string]string{}
 	for _, found := range slices.Backward(attribute.FindAllStringSubmatch(tag, -1)) { // the first of a name wins
 		values[strings.ToLower(found[1])] = markup.OneLine(markup.Plain(markup.Unescape(found[2][1 : len(found[2])-1])))
 	}
-	address, isFeed := values["xmlurl"]
+	address, kind := values["xmlurl"], strings.ToLower(values["type"])
+	if kind == "rss" || kind == "atom" {
+		address = cmp.Or(address, values["url"])
+	}
+	// A leaf that is meant to lead somewhere counts as a feed, so that its lack of an address is reported.
+	isFeed = address != "" || isLeaf && kind != "folder" && kind+values["url"]+values["htmlurl"] != ""
 	feed = api.Feed{
 		Name: cmp.Or(values["title"], values["text"]), URL: address,
 		Category:        strings.Join(slices.DeleteFunc(slices.Clone(folders), func(name string) bool { return name == "" }), "/"),

@@ -40,15 +40,15 @@ const (
 // isDown reports whether the network is to blame for a source's silence: no
 // witness answers, and either two are silent or the error points at this machine.
 func (n *network) isDown(ctx context.Context, s *source.Source, silence *fetch.NoAnswerError) bool {
+	if s.State.Hash == nil { // it has never worked, and whoever added it wants to know why
+		return false
+	}
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	host, loopback := hostOf(s)
 	v := n.verdicts[loopback]
 	if time.Since(v.at) > verdictLife {
 		v = n.ask(ctx, host, loopback)
-		if n.verdicts == nil {
-			n.verdicts = map[bool]verdict{}
-		}
 		n.verdicts[loopback] = v
 	}
 	return !v.answered && (len(v.asked) >= 2 || pointsHere(silence))
@@ -68,11 +68,7 @@ func (n *network) ask(ctx context.Context, suspect string, loopback bool) (v ver
 		}
 		v.asked[host] = true
 		asking.Go(func() {
-			response, err := n.client.Do(outbound.Trusting(ctx, s.NamedHost()), fetch.Request{URL: s.URL(), ETag: s.State.ETag, LastModified: s.State.LastModified})
-			if err == nil {
-				response.Close()
-			}
-			if _, silent := errors.AsType[*fetch.NoAnswerError](err); !silent && ctx.Err() == nil {
+			if n.client.Answers(outbound.Trusting(ctx, s.NamedHost()), fetch.Request{URL: s.URL(), ETag: s.State.ETag, LastModified: s.State.LastModified}) {
 				once.Do(func() { v.answered = true; cancel() })
 			}
 		})
@@ -90,10 +86,13 @@ func hostOf(s *source.Source) (host string, loopback bool) {
 	return u.Host, auth.IsLoopback(u.Hostname())
 }
 
-// pointsHere reports whether there was no route at all, or no proxy.
+// pointsHere reports whether there was no route at all, no resolver or no proxy.
 func pointsHere(err error) bool {
 	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "proxyconnect" {
 		return true
+	}
+	if lookup, ok := errors.AsType[*net.DNSError](err); ok {
+		return !lookup.IsNotFound
 	}
 	return errors.Is(err, syscall.ENETUNREACH) || errors.Is(err, syscall.ENETDOWN)
 }

@@ -75,7 +75,7 @@ func (p *Poller) read(ctx context.Context, s *source.Source, round time.Time) (a
 	}
 	defer response.Close()
 
-	now := time.Now()
+	now, unfinished := time.Now(), time.Time{}
 	if document != nil {
 		result, err := p.Ingester.Feed(ctx, s, document, response.Close)
 		if added = result.Added; err != nil {
@@ -90,7 +90,7 @@ func (p *Poller) read(ctx context.Context, s *source.Source, round time.Time) (a
 		if result.Gap && !state.LastChecked.IsZero() {
 			state.PossibleGap = now
 		}
-		state.TTL = document.TTL
+		unfinished, state.TTL = result.ResumeAt, document.TTL
 		state.SummariesOnly = s.Settings.ContentLocation == api.FromContent && document.CarriesOnlySummaries()
 		state.Hub = cmp.Or(headerLink(response, "hub"), document.Hub)
 		if state.Topic = ""; state.Hub != "" {
@@ -101,8 +101,11 @@ func (p *Poller) read(ctx context.Context, s *source.Source, round time.Time) (a
 		state.ETag, state.LastModified = response.Header.Get("ETag"), response.Header.Get("Last-Modified")
 	}
 	state.MovedTo = cmp.Or(response.MovedTo, state.MovedTo)
-	state.LastChecked, state.Failures, state.LastError, state.Retired = now, 0, "", false
+	state.LastChecked, state.Failures, state.LastError, state.Offline, state.Retired = now, 0, "", "", false
 	state.NextCheck = afterSuccess(s, round, response.FreshFor)
+	if !unfinished.IsZero() { // the same document must be read again
+		state.ETag, state.LastModified, state.Hash, state.NextCheck = "", "", []byte{0}, unfinished
+	}
 	return added, nil
 }
 
@@ -132,9 +135,10 @@ func (p *Poller) download(ctx context.Context, s *source.Source, request fetch.R
 func (p *Poller) blame(ctx context.Context, s *source.Source, cause error) error {
 	now, state := time.Now(), &s.State
 	if silence, ok := errors.AsType[*fetch.NoAnswerError](cause); ok && (silence.Slept || p.network.isDown(ctx, s, silence)) {
-		p.Log.DebugContext(ctx, "a poll failed while this machine was asleep or offline", "source", s.ID)
+		state.Offline = cause.Error()
 		return nil // it stays due, with all the others
 	}
+	state.Offline = ""
 	if paused, ok := errors.AsType[*fetch.PausedError](cause); ok {
 		if state.NextCheck = now.Add(late(paused.Until.Sub(now).Abs())); !paused.Began {
 			return nil

@@ -60,7 +60,7 @@ func New(options Options) *Poller {
 	return &Poller{
 		Options:   options,
 		outcomes:  batch.NewQueue(options.Sources.Finish, func(*source.Source) float64 { return 1.0 / claimBatch }),
-		network:   &network{sources: options.Sources, client: options.Client},
+		network:   &network{sources: options.Sources, client: options.Client, verdicts: map[bool]verdict{}},
 		refreshes: make(chan refresh),
 		hasSoon:   wake.NewSignal(),
 	}

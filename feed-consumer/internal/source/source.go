@@ -60,6 +60,8 @@ type State struct {
 	NextCheck   time.Time `bson:"nextCheck"`
 	Failures    int       `bson:"failures"`
 	LastError   string    `bson:"lastError,omitempty"`
+	// Offline is the error of a poll that failed through this machine's own fault.
+	Offline string `bson:"offline,omitempty"`
 	// TextError says why the latest articles lack the text that was asked for.
 	TextError     string    `bson:"textError,omitempty"`
 	Retired       bool      `bson:"retired"`

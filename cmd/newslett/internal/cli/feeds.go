@@ -79,6 +79,8 @@ func health(f api.FeedHealth) string {
 	switch {
 	case f.LastError != "":
 		return "error: " + f.LastError
+	case f.Offline != "":
+		return "waiting, this machine seems to be offline: " + f.Offline
 	case f.URL == "":
 		return "imported"
 	case f.LastChecked.IsZero():

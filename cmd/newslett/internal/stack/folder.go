@@ -1,11 +1,14 @@
 package stack
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"syscall"
 
 	"github.com/gofrs/flock"
@@ -78,7 +81,12 @@ func (f folder) launch(listen string) (*record, <-chan error, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	listen = probe.Addr().String()
+	// A wildcard stays as typed: Go reports it as [::], which to nginx is IPv6 alone.
+	if host, _, _ := net.SplitHostPort(listen); probe.Addr().(*net.TCPAddr).IP.IsUnspecified() {
+		listen = net.JoinHostPort(cmp.Or(host, "0.0.0.0"), strconv.Itoa(probe.Addr().(*net.TCPAddr).Port))
+	} else {
+		listen = probe.Addr().String()
+	}
 	probe.Close()
 
 	own, err := f.lock(supervisorLock)
