@@ -39,6 +39,10 @@ x-settings: &settings
   NEWSLETT_MAX_QUERY_DEPTH:
   NEWSLETT_MAX_SOCKET_QUERIES:
   NEWSLETT_INDEX_MEMORY_MB:
+  NEWSLETT_MAX_MESSAGE_BYTES:
+  NEWSLETT_MESSAGE_RETENTION:
+  NEWSLETT_MAX_SOCKET_CHANNELS:
+  NEWSLETT_MAX_DEVICE_SERVICES:
   HTTP_PROXY:
   HTTPS_PROXY:
   NO_PROXY:
@@ -71,6 +75,19 @@ services:
       <<: *settings
       NEWSLETT_LISTEN: 0.0.0.0:3002
 
+  # start.sh sets PUBSUB_OFF and PUBLISH_OFF for a port that is turned off.
+  notifier:
+    <<: *service
+    command: [serve, notifier]
+    environment:
+      <<: *settings
+      NEWSLETT_LISTEN: 0.0.0.0:3004
+      NEWSLETT_PUBSUB_LISTEN: ${PUBSUB_OFF:-0.0.0.0:9000}
+      NEWSLETT_PUBLISH_LISTEN: ${PUBLISH_OFF:-0.0.0.0:9080}
+    ports:
+      - ${NEWSLETT_PUBSUB_LISTEN:-127.0.0.1:9000}:9000
+      - ${NEWSLETT_PUBLISH_LISTEN:-127.0.0.1:9080}:9080
+
   nginx:
     image: nginx:1.28-alpine
     command: [nginx, -e, stderr, -p, /tmp, -c, /etc/newslett/nginx.conf]
@@ -83,6 +100,7 @@ services:
     depends_on:
       feed-consumer: { condition: service_healthy, restart: true }
       content-inquiry: { condition: service_healthy, restart: true }
+      notifier: { condition: service_healthy, restart: true }
     healthcheck:
       test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:3003/status"]
       interval: 10s

@@ -22,13 +22,15 @@ docker_is_suitable() {
 # published prints an address as Compose wants it, if the mode allows it.
 published() {
 	case $2 in
+	off) echo 127.0.0.1: ;; # any free port, behind which nothing will listen
+	:*) published "$1" "127.0.0.1$2" ;;
 	localhost:*) echo "127.0.0.1:${2#*:}" ;;
 	127.*:* | "[::1]":*) echo "$2" ;;
 	*)
 		[ -n "${NEWSLETT_PUBLIC_URL:-}" ] ||
 			fail "$1=$2 is beyond loopback, where local mode would make everybody the operator." \
 				"Listen on 127.0.0.1, or set NEWSLETT_PUBLIC_URL."
-		echo "${2#:}"
+		echo "$2"
 		;;
 	esac
 }
@@ -38,9 +40,14 @@ start_with_compose() {
 		fail "Your data is in a Docker volume, but no suitable Docker engine (28 or later, with Compose) answers." \
 			"Start Docker, or set NEWSLETT_DATA to another folder to begin afresh without it."
 	NEWSLETT_LISTEN=$(published NEWSLETT_LISTEN "${NEWSLETT_LISTEN:-127.0.0.1:3003}")
-	export NEWSLETT_LISTEN
+	[ "${NEWSLETT_PUBSUB_LISTEN:-}" != off ] || export PUBSUB_OFF=off
+	[ "${NEWSLETT_PUBLISH_LISTEN:-}" != off ] || export PUBLISH_OFF=off
+	NEWSLETT_PUBSUB_LISTEN=$(published NEWSLETT_PUBSUB_LISTEN "${NEWSLETT_PUBSUB_LISTEN:-:9000}")
+	NEWSLETT_PUBLISH_LISTEN=$(published NEWSLETT_PUBLISH_LISTEN "${NEWSLETT_PUBLISH_LISTEN:-:9080}")
+	export NEWSLETT_LISTEN NEWSLETT_PUBSUB_LISTEN NEWSLETT_PUBLISH_LISTEN
 	compose up --build --detach --wait ||
-		fail "Compose could not start Newslett. If $NEWSLETT_LISTEN is in use, set NEWSLETT_LISTEN to another address."
+		fail "Compose could not start Newslett. If it names a port that is in use, move that with" \
+			"NEWSLETT_LISTEN, NEWSLETT_PUBSUB_LISTEN or NEWSLETT_PUBLISH_LISTEN."
 	url=http://localhost:${NEWSLETT_LISTEN##*:}
 	own_url=http://127.0.0.1:3001
 	newslett="docker compose -p $COMPOSE_PROJECT_NAME exec feed-consumer newslett"

@@ -19,9 +19,9 @@ import (
 
 // lab holds the flags, a scratch folder, and what the current benchmark has started.
 type lab struct {
-	ctx                      context.Context
-	corpus, miniflux, lucene string
-	seed                     int
+	ctx                             context.Context
+	corpus, miniflux, lucene, nchan string
+	seed                            int
 
 	root, folder, binary string
 	cleanups             []func()
@@ -82,6 +82,15 @@ func (l *lab) startMongo() (uri, data string, err error) {
 	return server.URI, data, nil
 }
 
+func (l *lab) startService(name, uri, address string, settings ...string) (p *harness.Process, err error) {
+	if l.binary == "" {
+		if l.binary, err = harness.Build(l.folder); err != nil {
+			return nil, err
+		}
+	}
+	return l.start(append([]string{"NEWSLETT_MONGO_URI=" + uri, "NEWSLETT_LISTEN=" + address}, settings...), l.binary, "serve", name)
+}
+
 // stack is Newslett as start.sh runs it, on default settings.
 type stack struct {
 	*client.Client
@@ -90,11 +99,6 @@ type stack struct {
 }
 
 func (l *lab) startStack(settings ...string) (s stack, err error) {
-	if l.binary == "" {
-		if l.binary, err = harness.Build(l.folder); err != nil {
-			return s, err
-		}
-	}
 	uri, data, err := l.startMongo()
 	if err != nil {
 		return s, err
@@ -104,7 +108,7 @@ func (l *lab) startStack(settings ...string) (s stack, err error) {
 	for _, name := range harness.Services {
 		address := harness.FreeAddress()
 		upstreams[name] = []string{address}
-		if s.services[name], err = l.start(append([]string{"NEWSLETT_MONGO_URI=" + uri, "NEWSLETT_LISTEN=" + address}, settings...), l.binary, "serve", name); err != nil {
+		if s.services[name], err = l.startService(name, uri, address, settings...); err != nil {
 			return s, err
 		}
 	}

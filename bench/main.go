@@ -53,6 +53,13 @@ var benchmarks = []benchmark{
 	{"ingest", ingesting},
 	{"poll-unchanged", pollingUnchanged},
 	{"poll-hanging", pollingHanging},
+	{"fan-out", fanOut((*lab).startRedis)},
+	{"fan-out-nats", fanOut((*lab).startNATS)},
+	{"fan-out-nchan", fanOut((*lab).startNchan)},
+	{"fan-out-ntfy", fanOut((*lab).startNtfy)},
+	{"fan-out-p50", loneMessage(50)},
+	{"fan-out-p99", loneMessage(99)},
+	{"device-poll", pollingDevices},
 }
 
 // errNoPeer skips a benchmark, unless it was asked for by name.
@@ -60,6 +67,9 @@ var errNoPeer = errors.New("its peer is missing")
 
 func main() {
 	log.SetFlags(0)
+	if address := os.Getenv(emptyServerSetting); address != "" {
+		log.Fatal(serveEmpty(address))
+	}
 	if err := run(); err != nil {
 		log.Fatal(err)
 	}
@@ -74,6 +84,7 @@ func run() error {
 	flag.IntVar(&l.seed, "seed", 1, "seed of the corpus, the articles and the queries")
 	flag.StringVar(&l.miniflux, "miniflux", os.Getenv("MINIFLUX"), "path of a Miniflux binary, for ingest")
 	flag.StringVar(&l.lucene, "lucene", "", "class path of Lucene 9 with its Monitor (default: Debian's, unpacked into the cache folder)")
+	flag.StringVar(&l.nchan, "nchan", "/usr/lib/nginx/modules/ngx_nchan_module.so", "path of the Nchan module for the nginx on PATH")
 	flag.Parse()
 	for _, name := range flag.Args() {
 		if !slices.ContainsFunc(benchmarks, func(b benchmark) bool { return b.name == name }) {

@@ -4,7 +4,6 @@ package contentinquiry
 
 import (
 	"context"
-	"sync"
 
 	"github.com/newslett/newslett/content-inquiry/internal/live"
 	"github.com/newslett/newslett/content-inquiry/internal/routes"
@@ -41,10 +40,7 @@ func (s *Service) Routes(r *server.Router) { s.routes.Add(r) }
 
 // Run follows the article log until ctx ends.
 func (s *Service) Run(ctx context.Context) {
-	var loops sync.WaitGroup
-	loops.Go(func() { s.routes.Archive.Run(ctx) })
-	loops.Go(func() { s.routes.Printer.Run(ctx) })
-	loops.Wait()
+	server.RunAll(ctx, s.routes.Archive.Run, s.routes.Printer.Run)
 }
 
 // Ready reports whether the index holds every stored article.

@@ -31,7 +31,7 @@ type composeService struct {
 func TestComposeFileDoesTheMainJob(t *testing.T) {
 	defer parallel(t)()
 	compose := must(tool.Program{Name: "docker-compose", Package: "docker-compose"}.Install(t.Context(), slog.Default()))
-	resolved := must(harness.Start(nil, compose, "--file", filepath.Join(root, "docker-compose.yml"), "config", "--format", "json"))
+	resolved := must(harness.Start([]string{"NEWSLETT_PUBSUB_LISTEN=", "NEWSLETT_PUBLISH_LISTEN="}, compose, "--file", filepath.Join(root, "docker-compose.yml"), "config", "--format", "json"))
 	if err := resolved.Wait(); err != nil {
 		t.Fatalf("docker-compose config: %v\n%s", err, &resolved.Stderr)
 	}
@@ -113,6 +113,11 @@ func TestComposeFileDoesTheMainJob(t *testing.T) {
 	socket.expect("…/sample/ferry")
 	n.follow(api.Feed{Name: "port", URL: site.Serve("/feed", harness.RSS(story("new", "Ferries")))})
 	socket.expect(link("new"))
+	worker := connect(t, ports["9000"])
+	worker.say("subscribe jobs", "…Joined…")
+	at(t, ports["9080"]).answers(200, "published", "POST", "/publish/jobs", "go")
+	worker.expect(delivery("jobs", 1, "go"))
+	n.answers(201, "", "POST", "/notifications/D", "")
 }
 
 func TestComposeAndTheDocsCoverEverySetting(t *testing.T) {

@@ -81,7 +81,7 @@ func TestPagesThatA429HeldBackAreFetchedLater(t *testing.T) {
 	}
 	health := n.follow(api.Feed{Name: "f", URL: feeds.Serve("/f", harness.RSS(items...)), ContentLocation: "LINK", ContentDomSelector: "p"})
 	equal(t, "articles during the pause", health.Articles, 1)
-	waits(t, health, 9*time.Minute, 10*time.Minute)
+	waits(t, health, 10*time.Minute-time.Second, 11*time.Minute)
 	n.crashAndRestart() // which forgets the pause
 	n.refresh("f")
 	equal(t, "summaries and whole texts", fmt.Sprint(len(n.titles("summary")), len(n.titles("whole"))), "1 2")

@@ -5,7 +5,6 @@ package feedconsumer
 import (
 	"context"
 	"errors"
-	"sync"
 
 	"github.com/newslett/newslett/feed-consumer/internal/fetch"
 	"github.com/newslett/newslett/feed-consumer/internal/ingest"
@@ -65,13 +64,7 @@ func New(ctx context.Context, env server.Env, config Config) (*Service, error) {
 func (s *Service) Routes(r *server.Router) { s.routes.Add(r) }
 
 // Run polls, commits and seals until ctx ends.
-func (s *Service) Run(ctx context.Context) {
-	var running sync.WaitGroup
-	for _, loop := range s.loops {
-		running.Go(func() { loop(ctx) })
-	}
-	running.Wait()
-}
+func (s *Service) Run(ctx context.Context) { server.RunAll(ctx, s.loops...) }
 
 // Ready reports whether the store answers.
-func (s *Service) Ready(ctx context.Context) error { return s.store.Client().Ping(ctx, nil) }
+func (s *Service) Ready(ctx context.Context) error { return s.store.Ping(ctx) }

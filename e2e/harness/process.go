@@ -23,7 +23,7 @@ import (
 )
 
 // Services names those that run behind nginx.
-var Services = []string{"feed-consumer", "content-inquiry"}
+var Services = []string{"feed-consumer", "content-inquiry", "notifier"}
 
 // Root returns the folder of the product's module.
 func Root() (string, error) {
@@ -61,12 +61,13 @@ func FreeAddress() string {
 	}
 }
 
-// Environment returns this process's, less the settings that would change a
-// server's behaviour, plus the given ones.
-func Environment(settings ...string) []string {
-	return append(slices.DeleteFunc(os.Environ(), func(v string) bool {
+// environment returns this process's, less the settings that would change a
+// server's behaviour, plus the given ones. Fixed ports are off unless given.
+func environment(settings []string) []string {
+	inherited := slices.DeleteFunc(os.Environ(), func(v string) bool {
 		return strings.HasPrefix(v, "NEWSLETT_") || strings.Contains(strings.ToUpper(v), "_PROXY=")
-	}), settings...)
+	})
+	return slices.Concat(inherited, []string{"NEWSLETT_PUBSUB_LISTEN=off", "NEWSLETT_PUBLISH_LISTEN=off"}, settings)
 }
 
 // Process is a running program.
@@ -81,7 +82,7 @@ type Process struct {
 // Start runs a program with the settings added to its environment.
 func Start(settings []string, program string, arguments ...string) (*Process, error) {
 	p := &Process{Cmd: exec.Command(program, arguments...), Exited: make(chan struct{})}
-	p.Cmd.Env, p.Cmd.Stdout, p.Cmd.Stderr, p.Cmd.WaitDelay = Environment(settings...), &p.Stdout, &p.Stderr, time.Second
+	p.Cmd.Env, p.Cmd.Stdout, p.Cmd.Stderr, p.Cmd.WaitDelay = environment(settings), &p.Stdout, &p.Stderr, time.Second
 	if err := p.Cmd.Start(); err != nil {
 		return nil, err
 	}

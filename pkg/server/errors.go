@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"log/slog"
 	"net/http"
 	"strings"
 
@@ -55,7 +56,7 @@ func newProblem(status int, detail string) *api.Problem {
 }
 
 // Problem returns what the caller may be told of an error, and logs the rest.
-func (r *Router) Problem(ctx context.Context, err error) *api.Problem {
+func Problem(ctx context.Context, log *slog.Logger, err error) *api.Problem {
 	if p, ok := errors.AsType[*problem.Error](err); ok {
 		return newProblem(statuses[p.Kind], p.Detail)
 	}
@@ -63,16 +64,16 @@ func (r *Router) Problem(ctx context.Context, err error) *api.Problem {
 		return newProblem(http.StatusServiceUnavailable, "the call was interrupted; try again")
 	}
 	if store.IsAway(err) {
-		r.Log.WarnContext(ctx, "the store is away", "err", err)
+		log.WarnContext(ctx, "the store is away", "err", err)
 		return newProblem(http.StatusServiceUnavailable, "the database is not answering; try again shortly")
 	}
-	r.Log.ErrorContext(ctx, "request failed", "err", err)
+	log.ErrorContext(ctx, "request failed", "err", err)
 	return newProblem(http.StatusInternalServerError, "something went wrong on the server; its log has the cause")
 }
 
 // WriteError answers with an error.
 func (r *Router) WriteError(w http.ResponseWriter, req *http.Request, err error) {
-	WriteProblem(w, r.Problem(req.Context(), err))
+	WriteProblem(w, Problem(req.Context(), r.Log, err))
 }
 
 // WriteProblem answers with a problem.

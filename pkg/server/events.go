@@ -8,6 +8,9 @@ import (
 	"time"
 )
 
+// EventHeartbeat is a comment, which clients ignore.
+const EventHeartbeat = ": heartbeat\n\n"
+
 // EventStream sends server-sent events. Any goroutine may use it.
 type EventStream struct {
 	mu      sync.Mutex
@@ -25,12 +28,12 @@ func (r *Router) ServeEvents(w http.ResponseWriter, req *http.Request, serve fun
 	w.Header().Set("Cache-Control", "no-store")
 	s := &EventStream{w: w, control: http.NewResponseController(w)}
 	beat := func() {
-		if s.Write([]byte(": heartbeat\n\n")) != nil || s.Flush() != nil {
+		if s.Write([]byte(EventHeartbeat)) != nil || s.Flush() != nil {
 			cancel()
 		}
 	}
 	beat()
-	defer every(Heartbeat, beat)()
+	defer Every(Heartbeat, beat)()
 	serve(ctx, s)
 }
 

@@ -107,7 +107,7 @@ func Handle[I, O any](r *Router, route Route, handle func(context.Context, *I) (
 	huma.Register(r.api, operation, func(ctx context.Context, in *I) (*O, error) {
 		out, err := handle(ctx, in)
 		if err != nil {
-			return nil, r.Problem(ctx, err)
+			return nil, Problem(ctx, r.Log, err)
 		}
 		return out, nil
 	})

@@ -5,6 +5,7 @@ import (
 	"io"
 	"log/slog"
 	"net/url"
+	"sync"
 
 	"github.com/newslett/newslett/pkg/auth"
 	"github.com/newslett/newslett/pkg/outbound"
@@ -20,6 +21,15 @@ type Service interface {
 	Run(context.Context)
 	// Ready returns nil if the service can answer correctly just now.
 	Ready(context.Context) error
+}
+
+// RunAll runs loops side by side, and returns when all have.
+func RunAll(ctx context.Context, loops ...func(context.Context)) {
+	var running sync.WaitGroup
+	for _, loop := range loops {
+		running.Go(func() { loop(ctx) })
+	}
+	running.Wait()
 }
 
 // Env is what the process gives each of its services.

@@ -28,9 +28,8 @@ type Socket struct {
 
 var writeBuffers sync.Pool
 
-// ServeSocket upgrades the request and calls serve, whose context ends when the
-// connection fails or the server stops. It pings the client meanwhile.
-func (r *Router) ServeSocket(w http.ResponseWriter, req *http.Request, serve func(context.Context, *Socket)) {
+// Upgrade turns a request into a WebSocket, or else answers it with an error.
+func Upgrade(w http.ResponseWriter, req *http.Request) (*websocket.Conn, error) {
 	upgrader := websocket.Upgrader{
 		ReadBufferSize:  512,
 		WriteBufferPool: &writeBuffers,
@@ -39,7 +38,13 @@ func (r *Router) ServeSocket(w http.ResponseWriter, req *http.Request, serve fun
 			WriteProblem(w, newProblem(status, "this address takes a WebSocket connection"))
 		},
 	}
-	conn, err := upgrader.Upgrade(w, req, nil)
+	return upgrader.Upgrade(w, req, nil)
+}
+
+// ServeSocket upgrades the request and calls serve, whose context ends when the
+// connection fails or the server stops. It pings the client meanwhile.
+func (r *Router) ServeSocket(w http.ResponseWriter, req *http.Request, serve func(context.Context, *Socket)) {
+	conn, err := Upgrade(w, req)
 	if err != nil {
 		return
 	}
@@ -48,7 +53,7 @@ func (r *Router) ServeSocket(w http.ResponseWriter, req *http.Request, serve fun
 	ctx, cancel := context.WithCancel(req.Context())
 	defer cancel()
 	defer context.AfterFunc(r.Stopping, func() { s.Close(websocket.CloseGoingAway, "the server is stopping") })()
-	defer every(Heartbeat, func() {
+	defer Every(Heartbeat, func() {
 		if conn.WriteControl(websocket.PingMessage, nil, time.Now().Add(WriteTimeout)) != nil {
 			conn.Close()
 		}
@@ -84,8 +89,8 @@ func (s *Socket) Close(code int, reason string) {
 	s.conn.Close()
 }
 
-// every calls beat at intervals until stop. Between beats it needs no goroutine.
-func every(interval time.Duration, beat func()) (stop func()) {
+// Every calls beat at intervals until stop. Between beats it needs no goroutine.
+func Every(interval time.Duration, beat func()) (stop func()) {
 	var mu sync.Mutex
 	var timer *time.Timer
 	mu.Lock()

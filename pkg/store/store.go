@@ -21,6 +21,9 @@ import (
 // failoverTime outlasts the election of a new primary, which takes about 11 s.
 const failoverTime = 15 * time.Second
 
+// Patience is how long a read that a caller waits for may take before the store counts as away.
+const Patience = 5 * time.Second
+
 // Store is one database on a replica set.
 type Store struct {
 	*mongo.Database
@@ -57,6 +60,13 @@ func (s *Store) Close() {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
 	_ = s.Client().Disconnect(ctx) // nothing is buffered, so nothing can be lost
+}
+
+// Ping says soon if the server does not answer.
+func (s *Store) Ping(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, Patience)
+	defer cancel()
+	return s.Client().Ping(ctx, nil)
 }
 
 func appName(database string) string { return "newslett/" + database }

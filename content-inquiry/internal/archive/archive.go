@@ -4,7 +4,8 @@ package archive
 
 import (
 	"context"
-	"time"
+
+	"go.mongodb.org/mongo-driver/v2/bson"
 
 	"github.com/newslett/newslett/pkg/article"
 	"github.com/newslett/newslett/pkg/articlelog"
@@ -28,13 +29,16 @@ func New(s *store.Store, budget int, listener func(article.ID, []*article.Docume
 
 // Run keeps the archive current until ctx ends.
 func (a *Archive) Run(ctx context.Context) {
-	a.store.Follow(ctx, a.CatchUp, articlelog.Events, follow.Collection, index.Segments)
+	a.store.Follow(ctx, store.Follower{
+		Collections: []string{articlelog.Events, follow.Collection, index.Segments},
+		CatchUp:     func(ctx context.Context, _ []bson.RawValue) error { return a.CatchUp(ctx) },
+	})
 }
 
 // CatchUp takes in all that was acknowledged before the call. Every answer
 // starts with it, so that a search after a refresh finds the new articles.
 func (a *Archive) CatchUp(ctx context.Context) error {
-	brief, cancel := context.WithTimeout(ctx, 5*time.Second) // say soon that the store is away
+	brief, cancel := context.WithTimeout(ctx, store.Patience)
 	defer cancel()
 	counters, err := a.store.Counters(brief)
 	if err != nil {

@@ -71,7 +71,7 @@ func (c *client) read(ctx context.Context) {
 		if err == nil {
 			continue
 		}
-		detail := c.router.Problem(ctx, err).Detail
+		detail := server.Problem(ctx, c.router.Log, err).Detail
 		reply := []byte("error: " + detail)
 		if isCommand {
 			reply = encode(api.Event{Type: api.EventError, ID: command.ID, Detail: detail})

@@ -58,7 +58,7 @@ func (h *Routes) importArticles(w http.ResponseWriter, req *http.Request) error 
 	if strings.TrimSpace(name) == "" {
 		return problem.Invalid.Errorf("say which feed the articles belong to, with ?feed=NAME")
 	}
-	result, err := h.importLines(req.Context(), name, req.URL.Query().Get("language"), patientBody{req.Body, http.NewResponseController(w)})
+	result, err := h.importLines(req.Context(), name, req.URL.Query().Get("language"), server.Upload(w, req))
 	if err == nil {
 		server.WriteJSON(w, result)
 	}

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"io"
 	"net/http"
-	"time"
 
 	"github.com/newslett/newslett/feed-consumer/internal/ingest"
 	"github.com/newslett/newslett/feed-consumer/internal/list"
@@ -60,11 +59,7 @@ func (h *Routes) Add(r *server.Router) {
 	r.HandleRaw(open("POST", websub.Path+"{callback}", "receivePush", "For WebSub hubs: deliver a feed"),
 		server.Raw{Takes: "application/xml"}, h.receivePush)
 	r.HandleRaw(open("GET", api.SamplePath, "sampleFeed", "A small feed to try Newslett on"),
-		server.Raw{Gives: "application/rss+xml"}, func(w http.ResponseWriter, _ *http.Request) error {
-			w.Header().Set("Content-Type", "application/rss+xml")
-			_, _ = w.Write(sample) // fails only if the client has left
-			return nil
-		})
+		server.Raw{Gives: "application/rss+xml"}, server.Static("application/rss+xml", sample))
 }
 
 func (h *Routes) feeds(ctx context.Context, _ *struct{}) (*server.Body[[]api.FeedHealth], error) {
@@ -102,25 +97,11 @@ func (h *Routes) refresh(ctx context.Context, in *server.Body[*api.Refresh]) (*s
 
 // readDocument reads a body that may be as large as a feed.
 func (h *Routes) readDocument(w http.ResponseWriter, req *http.Request) ([]byte, error) {
-	body, err := io.ReadAll(patientBody{http.MaxBytesReader(w, req.Body, h.MaxFeedBytes), http.NewResponseController(w)})
+	body, err := io.ReadAll(http.MaxBytesReader(w, server.Upload(w, req), h.MaxFeedBytes))
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		return nil, problem.TooLarge.Errorf("the body is larger than the limit of %d bytes (max-feed-bytes)", h.MaxFeedBytes)
 	} else if err != nil {
 		return nil, problem.Invalid.Errorf("the upload broke off: %v", err)
 	}
 	return body, nil
-}
-
-// patientBody lets an upload take any time, so long as it does not stall.
-type patientBody struct {
-	io.Reader
-	control *http.ResponseController
-}
-
-func (b patientBody) Read(p []byte) (int, error) {
-	if err := b.control.SetReadDeadline(time.Now().Add(time.Minute)); err != nil {
-		return 0, err
-	}
-	defer b.control.SetReadDeadline(time.Time{})
-	return b.Reader.Read(p)
 }

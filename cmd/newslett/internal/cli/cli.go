@@ -16,12 +16,14 @@ import (
 
 // Commands are embedded in the binary's own.
 type Commands struct {
-	Feed   feedCommands `cmd:"" help:"Manage feeds."`
-	Import importFile   `cmd:"" help:"Import feeds from OPML, or articles from JSON Lines."`
-	Export export       `cmd:"" help:"Print the feeds as OPML."`
-	Search search       `cmd:"" help:"Search the archive."`
-	Watch  watch        `cmd:"" help:"Print a query's matches, past and new, until interrupted."`
-	Status status       `cmd:"" help:"Exit with 0 if the server is ready."`
+	Feed      feedCommands `cmd:"" help:"Manage feeds."`
+	Import    importFile   `cmd:"" help:"Import feeds from OPML, or articles from JSON Lines."`
+	Export    export       `cmd:"" help:"Print the feeds as OPML."`
+	Search    search       `cmd:"" help:"Search the archive."`
+	Watch     watch        `cmd:"" help:"Print a query's matches, past and new, until interrupted."`
+	Publish   publish      `cmd:"" help:"Publish a message on a channel, and print its id."`
+	Subscribe subscribe    `cmd:"" help:"Print a channel's messages, or run a command for each, until interrupted."`
+	Status    status       `cmd:"" help:"Exit with 0 if the server is ready."`
 }
 
 // Connection says which server to call.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"net"
 	"net/http"
 	"net/url"
 	"os"
@@ -27,73 +28,107 @@ const drainTime = 5 * time.Second
 
 // Command is `newslett serve`.
 type Command struct {
-	Services []string `arg:"" optional:"" enum:"feed-consumer,content-inquiry" help:"feed-consumer or content-inquiry."`
+	Services []string `arg:"" optional:"" enum:"feed-consumer,content-inquiry,notifier" help:"feed-consumer, content-inquiry or notifier."`
 	Settings
 }
 
 // Run serves until ctx ends, then finishes the requests under way, stops the
 // services and, last, the store.
 func (c *Command) Run(ctx context.Context, version Version) error {
-	log := c.Logger()
-	listener, err := Listen("NEWSLETT_LISTEN", c.Listen)
+	log, kinds := c.Logger(), slices.DeleteFunc(slices.Clone(Kinds), func(kind Kind) bool {
+		return len(c.Services) > 0 && !slices.Contains(c.Services, kind.Name)
+	})
+	open, err := c.listen(kinds)
 	if err != nil {
 		return err
 	}
-	var router atomic.Pointer[server.Router]
-	web := &http.Server{
-		ReadHeaderTimeout: 30 * time.Second, IdleTimeout: 5 * time.Minute, MaxHeaderBytes: 4*c.Inquiry.MaxQueryBytes + 64<<10,
-		ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn),
-		Handler: http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
-			if r := router.Load(); r != nil {
-				r.ServeHTTP(w, req)
-			} else {
-				server.WriteProblem(w, &api.Problem{Status: 503, Title: "Service Unavailable", Detail: "Newslett is starting; try again shortly"})
-			}
-		}),
-	}
-	defer web.Close()
-	failed := make(chan error, 1)
-	go func() { failed <- web.Serve(listener) }()
+	ctx, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	front := c.serveHTTP(open[APIPort], log, fail)
+	fronts := []*httpPort{front}
 
 	db, closeStore, err := c.open(ctx, log)
 	if err != nil {
 		return err
 	}
 	defer closeStore()
-	env := c.env(db, log, version)
-	services, err := c.start(ctx, env)
-	if err != nil {
-		return err
-	}
 	var running sync.WaitGroup
 	defer running.Wait()
 	work, stopWork := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopWork()
-	for _, service := range services {
-		running.Go(func() { service.Run(work) })
-	}
-	r := server.NewRouter(server.Options{Guard: env.Guard, Log: log, Version: env.Version, MaxBodyBytes: c.MaxBodyBytes, Stopping: ctx})
-	route(r, services)
-	router.Store(r)
-	log.InfoContext(ctx, "serving", "url", "http://"+listener.Addr().String(), "version", version, "public", env.Guard.Public)
 
-	select {
-	case err := <-failed:
-		return err
-	case <-ctx.Done():
+	env := c.env(db, version)
+	options := server.Options{Guard: env.Guard, Log: log, Version: env.Version, MaxBodyBytes: c.MaxBodyBytes, Stopping: ctx}
+	var services []server.Service
+	for _, kind := range kinds {
+		env.Log = log.With("service", kind.Name)
+		service, err := kind.start(ctx, env, &c.Settings, open)
+		if err != nil {
+			return fmt.Errorf("start %s: %w", kind.Name, err)
+		}
+		services = append(services, service)
+		running.Go(func() { service.Run(work) })
+		if listener := open[kind.ownHTTP]; listener != nil {
+			own := c.serveHTTP(listener, log, fail)
+			own.router.Store(routerFor(options, service))
+			fronts = append(fronts, own)
+		}
 	}
+	front.router.Store(routerFor(options, services...))
+	log.InfoContext(ctx, "serving", "url", "http://"+open[APIPort].Addr().String(), "version", version, "public", env.Guard.Public)
+
+	<-ctx.Done()
 	log.InfoContext(ctx, "stopping")
 	draining, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTime)
 	defer cancel()
-	if web.Shutdown(draining) != nil {
-		return web.Close() // what is cut off was never acknowledged
+	for _, port := range fronts {
+		if port.Shutdown(draining) != nil {
+			port.Close() // what is cut off was never acknowledged
+		}
 	}
-	return nil
+	return context.Cause(ctx)
 }
 
-func (c *Command) env(db *store.Store, log *slog.Logger, version Version) server.Env {
+// listen opens every port first, so that a busy one is named before anything else happens.
+func (c *Command) listen(kinds []Kind) (open listeners, err error) {
+	open = listeners{}
+	for setting, address := range c.Ports() {
+		if setting == APIPort || slices.ContainsFunc(kinds, func(kind Kind) bool { return slices.Contains(kind.ports, setting) }) {
+			if open[setting], err = Listen(setting, address); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return open, nil
+}
+
+// httpPort answers 503 until it has a router.
+type httpPort struct {
+	http.Server
+	router atomic.Pointer[server.Router]
+}
+
+func (c *Command) serveHTTP(listener net.Listener, log *slog.Logger, fail func(error)) *httpPort {
+	p := &httpPort{Server: http.Server{
+		ReadHeaderTimeout: 30 * time.Second, IdleTimeout: 5 * time.Minute, MaxHeaderBytes: 4*c.Inquiry.MaxQueryBytes + 64<<10,
+		ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn),
+	}}
+	p.Handler = p
+	go func() { fail(p.Serve(listener)) }()
+	return p
+}
+
+func (p *httpPort) ServeHTTP(w http.ResponseWriter, req *http.Request) {
+	if r := p.router.Load(); r != nil {
+		r.ServeHTTP(w, req)
+	} else {
+		server.WriteProblem(w, &api.Problem{Status: 503, Title: "Service Unavailable", Detail: "Newslett is starting; try again shortly"})
+	}
+}
+
+func (c *Command) env(db *store.Store, version Version) server.Env {
 	env := server.Env{
-		Store: db, Log: log, Stdout: os.Stdout, Version: string(version),
+		Store: db, Stdout: os.Stdout, Version: string(version),
 		Guard:    &auth.Guard{Tokens: auth.NewTokens(db), Public: c.PublicURL != ""},
 		Outbound: outbound.NewGuard(c.AllowNetworks, httpproxy.FromEnvironment()),
 	}
@@ -101,20 +136,4 @@ func (c *Command) env(db *store.Store, log *slog.Logger, version Version) server
 		env.PublicURL, _ = url.Parse(c.PublicURL) // Validate has parsed it
 	}
 	return env
-}
-
-func (c *Command) start(ctx context.Context, env server.Env) (services []server.Service, err error) {
-	log := env.Log
-	for _, kind := range Kinds {
-		if len(c.Services) > 0 && !slices.Contains(c.Services, kind.Name) {
-			continue
-		}
-		env.Log = log.With("service", kind.Name)
-		service, err := kind.start(ctx, env, &c.Settings)
-		if err != nil {
-			return nil, fmt.Errorf("start %s: %w", kind.Name, err)
-		}
-		services = append(services, service)
-	}
-	return services, nil
 }

@@ -3,11 +3,13 @@ package serve
 import (
 	"context"
 	"errors"
+	"net"
 	"net/http"
 	"sync"
 
 	contentinquiry "github.com/newslett/newslett/content-inquiry"
 	feedconsumer "github.com/newslett/newslett/feed-consumer"
+	"github.com/newslett/newslett/notifier"
 	"github.com/newslett/newslett/pkg/api"
 	"github.com/newslett/newslett/pkg/server"
 )
@@ -16,25 +18,40 @@ import (
 type Kind struct {
 	Name  string
 	blank server.Service
-	start func(context.Context, server.Env, *Settings) (server.Service, error)
+	start func(context.Context, server.Env, *Settings, listeners) (server.Service, error)
+	// ports names the settings of its own ports, and ownHTTP the one of them that serves its routes.
+	ports   []string
+	ownHTTP string
 }
 
+// listeners holds the open ports, by their settings.
+type listeners map[string]net.Listener
+
 // Kinds lists them all.
-var Kinds = []Kind{
-	{"feed-consumer", &feedconsumer.Service{}, func(ctx context.Context, env server.Env, s *Settings) (server.Service, error) {
+var Kinds = []Kind{{
+	Name: "feed-consumer", blank: &feedconsumer.Service{},
+	start: func(ctx context.Context, env server.Env, s *Settings, _ listeners) (server.Service, error) {
 		return feedconsumer.New(ctx, env, s.Feeds)
-	}},
-	{"content-inquiry", &contentinquiry.Service{}, func(_ context.Context, env server.Env, s *Settings) (server.Service, error) {
+	},
+}, {
+	Name: "content-inquiry", blank: &contentinquiry.Service{},
+	start: func(_ context.Context, env server.Env, s *Settings, _ listeners) (server.Service, error) {
 		return contentinquiry.New(env, s.Inquiry), nil
-	}},
-}
+	},
+}, {
+	Name: "notifier", blank: &notifier.Service{}, ports: []string{pubsubPort, publishPort}, ownHTTP: publishPort,
+	start: func(ctx context.Context, env server.Env, s *Settings, open listeners) (server.Service, error) {
+		return notifier.New(ctx, env, s.Notifier, open[pubsubPort])
+	},
+}}
 
 type versionAnswer struct {
 	Version string `json:"version"`
 }
 
-// route adds the services' routes, and those that every process has.
-func route(r *server.Router, services []server.Service) {
+// routerFor serves the services' routes, and those that every port has.
+func routerFor(options server.Options, services ...server.Service) *server.Router {
+	r := server.NewRouter(options)
 	for _, service := range services {
 		service.Routes(r)
 	}
@@ -53,16 +70,16 @@ func route(r *server.Router, services []server.Service) {
 
 	// The document covers every service, whichever of them this process runs.
 	everything := sync.OnceValue(func() *server.Router {
-		all, blanks := server.NewRouter(r.Options), []server.Service{}
+		var blanks []server.Service
 		for _, kind := range Kinds {
 			blanks = append(blanks, kind.blank)
 		}
-		route(all, blanks)
-		return all
+		return routerFor(options, blanks...)
 	})
 	r.HandleRaw(server.Route{Method: "GET", Path: api.Prefix + "/openapi.json", ID: "openAPI", Summary: "This document"},
 		server.Raw{Gives: "application/json"}, func(w http.ResponseWriter, _ *http.Request) error {
 			server.WriteJSON(w, everything().OpenAPI())
 			return nil
 		})
+	return r
 }

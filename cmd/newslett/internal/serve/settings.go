@@ -6,17 +6,20 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"net"
 	"net/netip"
 	"net/url"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 
 	"github.com/alecthomas/kong"
 
 	contentinquiry "github.com/newslett/newslett/content-inquiry"
 	feedconsumer "github.com/newslett/newslett/feed-consumer"
+	"github.com/newslett/newslett/notifier"
 	"github.com/newslett/newslett/pkg/auth"
 	"github.com/newslett/newslett/pkg/mongod"
 	"github.com/newslett/newslett/pkg/store"
@@ -29,14 +32,17 @@ type Version string
 type Settings struct {
 	Storage
 	Listen         string         `default:"127.0.0.1:3003" help:"Address of the HTTP API."`
+	PubsubListen   string         `default:"127.0.0.1:9000" help:"Address of the channels' TCP port, or off."`
+	PublishListen  string         `default:"127.0.0.1:9080" help:"Address of the notifier's own HTTP port, or off."`
 	PublicURL      string         `help:"The address under which others reach this server. Setting it turns local mode off."`
 	PrivateNetwork bool           `help:"Allow listening beyond loopback in local mode, on a network that only Newslett's own containers share."`
 	AllowNetworks  []netip.Prefix `placeholder:"CIDR" help:"Private ranges that links and redirects may reach."`
 	MaxBodyBytes   int64          `default:"1048576" help:"Largest JSON body or WebSocket frame."`
 	Logging
 
-	Feeds   feedconsumer.Config   `embed:"" group:"feed-consumer"`
-	Inquiry contentinquiry.Config `embed:"" group:"content-inquiry"`
+	Feeds    feedconsumer.Config   `embed:"" group:"feed-consumer"`
+	Inquiry  contentinquiry.Config `embed:"" group:"content-inquiry"`
+	Notifier notifier.Config       `embed:"" group:"notifier"`
 }
 
 // Validate is called by the flag parser.
@@ -51,7 +57,36 @@ func (s *Settings) Validate(parsed *kong.Context) error {
 			return errors.New("NEWSLETT_PUBLIC_URL must be a URL such as https://news.example.com")
 		}
 	}
-	return s.checkListen("NEWSLETT_LISTEN", s.Listen)
+	for _, address := range []*string{&s.PubsubListen, &s.PublishListen} {
+		if strings.HasPrefix(*address, ":") {
+			*address = "127.0.0.1" + *address
+		}
+	}
+	if s.PublicURL != "" { // it has no TLS, so a token would cross it in the clear
+		s.PubsubListen = off
+	}
+	for setting, address := range s.Ports() {
+		if err := s.checkListen(setting, address); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+const off = "off"
+
+// The settings that name a port.
+const (
+	APIPort     = "NEWSLETT_LISTEN"
+	pubsubPort  = "NEWSLETT_PUBSUB_LISTEN"
+	publishPort = "NEWSLETT_PUBLISH_LISTEN"
+)
+
+// Ports returns the addresses to listen on, by their settings.
+func (s *Settings) Ports() map[string]string {
+	ports := map[string]string{APIPort: s.Listen, pubsubPort: s.PubsubListen, publishPort: s.PublishListen}
+	maps.DeleteFunc(ports, func(setting, address string) bool { return address == off && setting != APIPort })
+	return ports
 }
 
 func (s *Settings) checkListen(setting, address string) error {

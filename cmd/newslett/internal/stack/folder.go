@@ -76,19 +76,11 @@ func (f folder) lock(name string) (*os.File, error) {
 }
 
 // launch starts the supervisor in a session of its own, and hands it both locks.
-func (f folder) launch(listen string) (*record, <-chan error, error) {
-	probe, err := serve.Listen("NEWSLETT_LISTEN", listen)
+func (f folder) launch(settings *serve.Settings) (*record, <-chan error, error) {
+	listen, err := probePorts(settings)
 	if err != nil {
 		return nil, nil, err
 	}
-	// A wildcard stays as typed: Go reports it as [::], which to nginx is IPv6 alone.
-	if host, _, _ := net.SplitHostPort(listen); probe.Addr().(*net.TCPAddr).IP.IsUnspecified() {
-		listen = net.JoinHostPort(cmp.Or(host, "0.0.0.0"), strconv.Itoa(probe.Addr().(*net.TCPAddr).Port))
-	} else {
-		listen = probe.Addr().String()
-	}
-	probe.Close()
-
 	own, err := f.lock(supervisorLock)
 	if err != nil {
 		return nil, nil, err
@@ -118,6 +110,25 @@ func (f folder) launch(listen string) (*record, <-chan error, error) {
 	go func() { exited <- supervisor.Wait() }()
 	r := &record{supervisor.Process.Pid, cli.ServerAt(listen)}
 	return r, exited, json.NewEncoder(shared).Encode(r)
+}
+
+// probePorts names a port that is busy, and returns nginx's address as nginx wants it.
+func probePorts(settings *serve.Settings) (listen string, err error) {
+	for setting, address := range settings.Ports() {
+		probe, err := serve.Listen(setting, address)
+		if err != nil {
+			return "", err
+		}
+		defer probe.Close()
+		if bound := probe.Addr().(*net.TCPAddr); setting == serve.APIPort {
+			// A wildcard stays as typed: Go reports it as [::], which to nginx is IPv6 alone.
+			if listen = bound.String(); bound.IP.IsUnspecified() {
+				host, _, _ := net.SplitHostPort(address)
+				listen = net.JoinHostPort(cmp.Or(host, "0.0.0.0"), strconv.Itoa(bound.Port))
+			}
+		}
+	}
+	return listen, nil
 }
 
 // newLog starts a process's log afresh, and keeps that of the run before.

@@ -49,7 +49,7 @@ func (u *up) Run(ctx context.Context) error {
 	}
 	var exited <-chan error
 	if record == nil {
-		if record, exited, err = f.launch(u.Listen); err != nil {
+		if record, exited, err = f.launch(&u.Settings); err != nil {
 			return err
 		}
 	}

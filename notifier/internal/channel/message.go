@@ -1,0 +1,136 @@
+package channel
+
+import (
+	"bytes"
+	"encoding/binary"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"strconv"
+	"unicode/utf8"
+
+	"github.com/newslett/newslett/pkg/problem"
+	"github.com/newslett/newslett/pkg/server"
+)
+
+var validName = regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN_.:@-]{0,127}$`)
+
+// CheckName says whether a channel can have the name.
+func CheckName(name string) error {
+	if !validName.MatchString(name) {
+		return problem.Invalid.Errorf("a channel's name must be 1 to 128 letters, digits and _ . : @ -, and start with a letter, a digit or _")
+	}
+	return nil
+}
+
+// Content is a message as its publisher gave it: a JSON object on one line.
+type Content []byte
+
+// Read takes a JSON object with an action and a body, or else any text.
+func (h *Hub) Read(message []byte, isText bool) (Content, error) {
+	switch {
+	case len(message) > h.maxBytes:
+		return nil, problem.TooLarge.Errorf("the message is larger than the limit of %d bytes (max-message-bytes)", h.maxBytes)
+	case !utf8.Valid(message):
+		return nil, problem.Invalid.Errorf("a message must be UTF-8 text")
+	case len(bytes.TrimSpace(message)) == 0:
+		return nil, problem.Invalid.Errorf(`the message is empty; send text, or {"action":…,"body":…}`)
+	}
+	message = bytes.TrimPrefix(message, []byte("\ufeff"))
+	if isText || !bytes.HasPrefix(bytes.TrimSpace(message), []byte("{")) {
+		return compact(map[string]string{"action": "", "body": string(message)}), nil
+	}
+	var fields map[string]json.RawMessage
+	if err := json.Unmarshal(message, &fields); err != nil {
+		return nil, problem.Invalid.Errorf("the message starts like JSON but is not valid: %v", err)
+	}
+	action, body := fields["action"], fields["body"]
+	if action == nil || string(action) == "null" {
+		action = []byte(`""`)
+	}
+	if action[0] != '"' {
+		return nil, problem.Invalid.Errorf("action must be a string")
+	}
+	delete(fields, "action")
+	if delete(fields, "body"); len(fields) > 0 { // some other object: none of it may be lost
+		body = message
+	}
+	return compact(map[string]json.RawMessage{"action": action, "body": body}), nil
+}
+
+func compact(value any) []byte {
+	var b bytes.Buffer
+	encoder := json.NewEncoder(&b)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(value) // its parts are strings, or came from the decoder
+	return bytes.TrimSuffix(b.Bytes(), []byte("\n"))
+}
+
+// Format is how messages are framed on a connection.
+type Format int
+
+const (
+	Lines Format = iota
+	WebSocket
+	Events
+	formats
+)
+
+// frame appends one JSON document, after which the subscriber is at an id.
+func (f Format) frame(b []byte, id int64, document []byte) []byte {
+	const finalText, twoByteLength, eightByteLength = 0x81, 126, 127 // RFC 6455, section 5.2
+	switch size := len(document); {
+	case f == Lines:
+		return append(append(b, document...), '\n')
+	case f == Events:
+		return server.AppendEvent(b, id, document)
+	case size < twoByteLength:
+		b = append(b, finalText, byte(size))
+	case size < 1<<16:
+		b = binary.BigEndian.AppendUint16(append(b, finalText, twoByteLength), uint16(size))
+	default:
+		b = binary.BigEndian.AppendUint64(append(b, finalText, eightByteLength), uint64(size))
+	}
+	return append(b, document...)
+}
+
+// run is consecutive messages of one channel.
+type run struct {
+	first    int64
+	contents []Content
+	// frames and starts hold the run as each format has needed it.
+	frames [formats][]byte
+	starts [formats][]int
+}
+
+func (r *run) last() int64 { return r.first + int64(len(r.contents)) - 1 }
+
+func (r *run) size() (bytes int) {
+	for _, content := range r.contents {
+		bytes += len(content) + 64
+	}
+	return bytes
+}
+
+// after returns the frames of the messages after an id. Each is encoded once,
+// however many subscribers get it.
+func (r *run) after(id int64, channel string, f Format) []byte {
+	if r.frames[f] == nil {
+		r.frames[f] = make([]byte, 0, r.size()+len(channel)*len(r.contents))
+		prefix := []byte(`{"command":"publish","channel":"` + channel + `","id":`)
+		document := prefix
+		for i, content := range r.contents {
+			document = append(append(strconv.AppendInt(document[:len(prefix)], r.first+int64(i), 10), ','), content[1:]...)
+			r.starts[f] = append(r.starts[f], len(r.frames[f]))
+			r.frames[f] = f.frame(r.frames[f], r.first+int64(i), document)
+		}
+	}
+	return r.frames[f][r.starts[f][max(0, id+1-r.first)]:]
+}
+
+func expiryNotice(channel string, after, through int64, f Format) []byte {
+	return f.frame(nil, through, compact(map[string]any{
+		"error": "expired", "channel": channel,
+		"body": fmt.Sprintf("messages %d to %d are too old and no longer kept; going on from the next", after+1, through),
+	}))
+}

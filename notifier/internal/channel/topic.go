@@ -1,0 +1,131 @@
+package channel
+
+import (
+	"slices"
+	"sort"
+	"sync"
+)
+
+// window is how many bytes of recent messages a topic keeps while a subscriber
+// lags, so that a short stall needs no trip to the store.
+const window = 8 << 20
+
+// topic is a channel that has subscribers on this replica.
+//
+// One goroutine sweeps over them and writes to each without waiting, which is
+// several times cheaper than waking a goroutine for each. Whatever arrives
+// during a sweep goes out in the next, in one write. A subscriber whose socket
+// is full leaves the sweep, and comes back when it has caught up.
+type topic struct {
+	channel string
+
+	mu          sync.Mutex
+	head        int64
+	recent      []*run // consecutive, and ending at head
+	recentBytes int
+	open        bool // the last of recent has not been swept, and can grow
+	subscribers int
+	live        []*Subscription
+	sweeping    bool
+	unswept     bool
+}
+
+func (t *topic) headNow() int64 {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.head
+}
+
+// extend takes in the messages that come next after an id, unless some before
+// them are missing: the change stream will then bring them all.
+func (t *topic) extend(after int64, r *run) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if after > t.head || r.last() <= t.head {
+		return
+	}
+	if r.first > t.head+1 { // those between have expired
+		t.recent, t.recentBytes, t.open, t.head = nil, 0, false, r.first-1
+	}
+	if fresh := (run{contents: r.contents[t.head+1-r.first:]}); len(fresh.contents) > 0 {
+		if !t.open || t.recent[len(t.recent)-1].size() > runBytes {
+			t.recent, t.open = append(t.recent, &run{first: t.head + 1}), true
+		}
+		last := t.recent[len(t.recent)-1]
+		last.contents, t.recentBytes, t.head = append(last.contents, fresh.contents...), t.recentBytes+fresh.size(), r.last()
+	}
+	t.startSweep()
+}
+
+// join puts a subscriber in the sweep, if all that it lacks is in memory.
+func (t *topic) join(s *Subscription) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if s.cursor < t.floor() {
+		return false
+	}
+	if t.live = append(t.live, s); s.cursor < t.head {
+		t.startSweep()
+	}
+	return true
+}
+
+// floor is the id after which recent starts.
+func (t *topic) floor() int64 {
+	if len(t.recent) == 0 {
+		return t.head
+	}
+	return t.recent[0].first - 1
+}
+
+// leave reports whether that was the last subscriber.
+func (t *topic) leave() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	// A sweep drops those that have ended, but a quiet channel has none.
+	if t.subscribers--; len(t.live) > 2*t.subscribers {
+		t.startSweep()
+	}
+	return t.subscribers == 0
+}
+
+func (t *topic) startSweep() {
+	if t.unswept = true; !t.sweeping {
+		t.sweeping = true
+		go t.sweep() // it never waits, and ends when nothing is unswept
+	}
+}
+
+func (t *topic) sweep() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for t.unswept {
+		subscribers, runs, floor := t.live, t.recent, t.floor()
+		t.live, t.unswept, t.open = nil, false, false
+		t.mu.Unlock()
+		subscribers = slices.DeleteFunc(subscribers, func(s *Subscription) bool { return !s.offer(runs, floor) })
+		t.mu.Lock()
+		t.live = append(subscribers, t.live...)
+		if !t.unswept || t.recentBytes > window {
+			t.forget(len(runs))
+		}
+	}
+	t.sweeping = false
+}
+
+// forget drops old runs, from among those swept.
+func (t *topic) forget(swept int) {
+	keep := window
+	if len(t.live) >= t.subscribers {
+		keep = 0
+	}
+	for ; swept > 0 && len(t.recent) > 0 && t.recentBytes > keep; swept-- {
+		t.recentBytes -= t.recent[0].size()
+		t.recent, t.open = t.recent[1:], t.open && len(t.recent) > 1
+	}
+}
+
+// runsAfter returns the runs that have a message after an id.
+func runsAfter(runs []*run, id int64) []*run {
+	return runs[sort.Search(len(runs), func(i int) bool { return runs[i].last() > id }):]
+}

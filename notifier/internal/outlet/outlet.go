@@ -1,0 +1,91 @@
+// Package outlet lets one goroutine write to thousands of connections without
+// ever waiting for one.
+package outlet
+
+import (
+	"bufio"
+	"errors"
+	"net"
+	"net/http"
+	"sync"
+	"syscall"
+)
+
+// Conn is a connection whose writes, of either kind, never interleave.
+type Conn struct {
+	net.Conn
+	raw syscall.RawConn
+
+	mu sync.Mutex
+	// backlog is the rest of an Offer that did not fit. It goes out before anything else.
+	backlog []byte
+	attempt func(fd uintptr) bool // made once, since a sweep should not allocate
+}
+
+// New wraps a TCP connection.
+func New(conn net.Conn) (*Conn, error) {
+	socket, ok := conn.(syscall.Conn)
+	if !ok {
+		return nil, errors.New("the connection is not a socket")
+	}
+	raw, err := socket.SyscallConn()
+	c := &Conn{Conn: conn, raw: raw}
+	c.attempt = func(fd uintptr) bool {
+		n, _ := syscall.Write(int(fd), c.backlog) // Write meets any lasting error again
+		c.backlog = c.backlog[max(n, 0):]
+		return true
+	}
+	return c, err
+}
+
+// Offer writes without waiting. If it takes the bytes it takes them all, and
+// they must not be changed. Unless it also sent them all, a Write must follow.
+func (c *Conn) Offer(b []byte) (taken, sent bool) {
+	if !c.mu.TryLock() {
+		return false, false
+	}
+	defer c.mu.Unlock()
+	if len(c.backlog) > 0 {
+		return false, false
+	}
+	c.backlog = b
+	if c.raw.Write(c.attempt) != nil || len(c.backlog) > 0 {
+		return true, false
+	}
+	c.backlog = nil
+	return true, true
+}
+
+// Write waits until the backlog and then b are sent.
+func (c *Conn) Write(b []byte) (int, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if len(c.backlog) > 0 {
+		n, err := c.Conn.Write(c.backlog)
+		if c.backlog = c.backlog[n:]; err != nil {
+			return 0, err
+		}
+	}
+	if c.backlog = nil; len(b) == 0 {
+		return 0, nil
+	}
+	return c.Conn.Write(b)
+}
+
+// Hijacker is a response whose connection, once taken over, is a Conn.
+type Hijacker struct {
+	http.ResponseWriter
+	Conn *Conn
+}
+
+// Hijack implements http.Hijacker.
+func (h *Hijacker) Hijack() (net.Conn, *bufio.ReadWriter, error) {
+	conn, buffers, err := http.NewResponseController(h.ResponseWriter).Hijack()
+	if err != nil {
+		return nil, nil, err
+	}
+	if h.Conn, err = New(conn); err != nil {
+		return nil, nil, errors.Join(err, conn.Close())
+	}
+	return h.Conn, buffers, nil
+}

@@ -1,0 +1,48 @@
+package routes
+
+import (
+	"context"
+	"net/http"
+	"slices"
+
+	"github.com/newslett/newslett/pkg/api"
+	"github.com/newslett/newslett/pkg/server"
+)
+
+var jsonType = []string{"application/json"}
+
+// poll sends no header that it can do without: devices pay for each byte.
+func (h *Routes) poll(w http.ResponseWriter, req *http.Request) error {
+	pending, found, err := h.Board.Get(req.Context(), segment(req, "device"))
+	if err != nil {
+		return err
+	}
+	w.Header()["Date"] = nil
+	service := segment(req, "service")
+	if !found || service != "" && !slices.Contains(pending.Services, service) {
+		w.WriteHeader(http.StatusNotFound)
+	} else if service == "" {
+		w.Header()["Content-Type"] = jsonType
+		_, _ = w.Write(pending.JSON) // fails only if the device has left
+	}
+	return nil
+}
+
+func write(change func(ctx context.Context, device, service string) error, status int) func(http.ResponseWriter, *http.Request) error {
+	return func(w http.ResponseWriter, req *http.Request) error {
+		err := change(req.Context(), segment(req, "device"), segment(req, "service"))
+		if err == nil {
+			w.WriteHeader(status)
+		}
+		return err
+	}
+}
+
+type devicesInput struct {
+	Offset int `query:"offset" doc:"A negative one counts from the end."`
+	Count  int `query:"count" default:"1000" minimum:"0" maximum:"100000"`
+}
+
+func (h *Routes) devices(ctx context.Context, in *devicesInput) (*server.Body[api.Devices], error) {
+	return server.Reply(h.Board.List(ctx, in.Offset, in.Count))
+}

@@ -1,0 +1,60 @@
+// Package notifier is the service that gets word to devices and programs:
+// pending notifications that they poll for, and channels that they subscribe to.
+package notifier
+
+import (
+	"context"
+	"errors"
+	"net"
+	"time"
+
+	"github.com/newslett/newslett/notifier/internal/channel"
+	"github.com/newslett/newslett/notifier/internal/lines"
+	"github.com/newslett/newslett/notifier/internal/pending"
+	"github.com/newslett/newslett/notifier/internal/routes"
+	"github.com/newslett/newslett/pkg/problem"
+	"github.com/newslett/newslett/pkg/server"
+	"github.com/newslett/newslett/pkg/store"
+)
+
+// Config holds the service's settings.
+type Config struct {
+	MaxMessageBytes   int           `default:"65536" help:"Largest message on a channel."`
+	MessageRetention  time.Duration `default:"168h" help:"How long messages are kept."`
+	MaxSocketChannels int           `default:"1000" help:"Most channels that one TCP connection can subscribe to."`
+	MaxDeviceServices int           `default:"256" help:"Most services that can be pending for one device."`
+}
+
+// Service implements server.Service.
+type Service struct {
+	routes routes.Routes
+	store  *store.Store
+	loops  []func(context.Context)
+}
+
+// New prepares the store and returns the service. It takes commands from the
+// listener, unless that is nil.
+func New(ctx context.Context, env server.Env, config Config, commands net.Listener) (*Service, error) {
+	board, boardErr := pending.Open(ctx, env.Store, config.MaxDeviceServices)
+	hub, hubErr := channel.Open(ctx, env.Store, config.MaxMessageBytes, config.MessageRetention, env.Log)
+	s := &Service{routes.Routes{Board: board, Hub: hub}, env.Store, []func(context.Context){board.Run, hub.Run}}
+	if commands != nil {
+		tcp := &lines.Server{Hub: hub, Tokens: env.Guard.Tokens, MaxChannels: config.MaxSocketChannels, Log: env.Log}
+		s.loops = append(s.loops, func(ctx context.Context) { tcp.Serve(ctx, commands) })
+	}
+	return s, errors.Join(boardErr, hubErr)
+}
+
+// Routes adds the service's routes.
+func (s *Service) Routes(r *server.Router) { s.routes.Add(r) }
+
+// Run commits, follows the store and serves TCP until ctx ends.
+func (s *Service) Run(ctx context.Context) { server.RunAll(ctx, s.loops...) }
+
+// Ready reports whether the store answers, and the devices are loaded.
+func (s *Service) Ready(ctx context.Context) error {
+	if err := s.store.Ping(ctx); err != nil || s.routes.Board.InMemory() {
+		return err
+	}
+	return problem.Unavailable.Errorf("the pending notifications are being loaded; try again shortly")
+}
