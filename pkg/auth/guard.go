@@ -32,8 +32,8 @@ func (g *Guard) Admit(r *http.Request) error {
 	if !IsLoopback((&url.URL{Host: r.Host}).Hostname()) {
 		return problem.Forbidden.Errorf("in local mode the Host must be localhost, not %q; %s", r.Host, goPublic)
 	}
-	for _, header := range relayHeaders {
-		if _, relayed := r.Header[header]; relayed {
+	for header := range r.Header {
+		if slices.Contains(relayHeaders, header) {
 			return problem.Forbidden.Errorf("local mode refuses a request that a proxy relayed (it has %s); %s", header, goPublic)
 		}
 	}
@@ -81,6 +81,9 @@ func Caller(ctx context.Context) string { return ctx.Value(callerKey{}).(string)
 
 // IsLoopback reports whether a host name or address can only mean this machine.
 func IsLoopback(host string) bool {
+	if host == "localhost" { // the usual case, which would cost ParseAddr an error
+		return true
+	}
 	if address, err := netip.ParseAddr(host); err == nil {
 		return address.IsLoopback()
 	}

@@ -32,6 +32,9 @@ type Router struct {
 	Options
 	mux *chi.Mux
 	api huma.API
+
+	shortcutPrefix string
+	shortcut       func(http.ResponseWriter, *http.Request, string) error
 }
 
 // Route describes one call.
@@ -82,7 +85,20 @@ func (r *Router) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 		r.WriteError(w, req, problem.Invalid.Errorf("multipart bodies are not accepted; send the content itself, as with curl --data-binary @FILE"))
 		return
 	}
+	if rest, ok := strings.CutPrefix(req.URL.Path, r.shortcutPrefix); ok && r.shortcut != nil && req.Method == http.MethodGet && rest != "" && !strings.Contains(rest, "/") {
+		if err := r.shortcut(w, req, rest); err != nil {
+			r.WriteError(w, req, err)
+		}
+		return
+	}
 	r.mux.ServeHTTP(w, req)
+}
+
+// Shortcut answers GET of a prefix and one more segment without routing, which
+// would be a tenth of the cost of the busiest route. That route must be open,
+// and be added as usual too.
+func (r *Router) Shortcut(prefix string, handle func(w http.ResponseWriter, req *http.Request, segment string) error) {
+	r.shortcutPrefix, r.shortcut = prefix, handle
 }
 
 // Body wraps the body of a request or an answer.

@@ -4,11 +4,15 @@ import (
 	"slices"
 	"sort"
 	"sync"
+	"time"
 )
 
 // window is how many bytes of recent messages a topic keeps while a subscriber
 // lags, so that a short stall needs no trip to the store.
 const window = 8 << 20
+
+// maxRest bounds the pause between two sweeps of a busy channel.
+const maxRest = 20 * time.Millisecond
 
 // topic is a channel that has subscribers on this replica.
 //
@@ -92,7 +96,7 @@ func (t *topic) leave() bool {
 func (t *topic) startSweep() {
 	if t.unswept = true; !t.sweeping {
 		t.sweeping = true
-		go t.sweep() // it never waits, and ends when nothing is unswept
+		go t.sweep() // it waits for no client, and ends when nothing is unswept
 	}
 }
 
@@ -103,8 +107,15 @@ func (t *topic) sweep() {
 		subscribers, runs, floor := t.live, t.recent, t.floor()
 		t.live, t.unswept, t.open = nil, false, false
 		t.mu.Unlock()
+		started := time.Now()
 		subscribers = slices.DeleteFunc(subscribers, func(s *Subscription) bool { return !s.offer(runs, floor) })
 		t.mu.Lock()
+		if took := time.Since(started); t.unswept && took > time.Millisecond {
+			// Sweeps back to back would starve the commits, and each carry little.
+			t.mu.Unlock()
+			time.Sleep(min(2*took, maxRest))
+			t.mu.Lock()
+		}
 		t.live = append(subscribers, t.live...)
 		if !t.unswept || t.recentBytes > window {
 			t.forget(len(runs))

@@ -11,14 +11,21 @@ import (
 
 var jsonType = []string{"application/json"}
 
-// poll sends no header that it can do without: devices pay for each byte.
 func (h *Routes) poll(w http.ResponseWriter, req *http.Request) error {
-	pending, found, err := h.Board.Get(req.Context(), segment(req, "device"))
+	return h.answerPoll(w, req, segment(req, "device"), segment(req, "service"))
+}
+
+func (h *Routes) pollDevice(w http.ResponseWriter, req *http.Request, device string) error {
+	return h.answerPoll(w, req, device, "")
+}
+
+// answerPoll sends no header that it can do without: devices pay for each byte.
+func (h *Routes) answerPoll(w http.ResponseWriter, req *http.Request, device, service string) error {
+	pending, found, err := h.Board.Get(req.Context(), device)
 	if err != nil {
 		return err
 	}
 	w.Header()["Date"] = nil
-	service := segment(req, "service")
 	if !found || service != "" && !slices.Contains(pending.Services, service) {
 		w.WriteHeader(http.StatusNotFound)
 	} else if service == "" {

@@ -36,6 +36,7 @@ func (h *Routes) Add(r *server.Router) {
 		r.HandleRaw(server.Route{Method: "DELETE", Path: form.path, ID: "clear" + form.id, Status: http.StatusNoContent,
 			Summary: "Clear " + form.what}, server.Raw{}, write(h.Board.Remove, http.StatusNoContent))
 	}
+	r.Shortcut("/notifications/", h.pollDevice)
 
 	since := map[string]string{"since": "The id of the last message received. Without it, from now."}
 	server.Handle(r, server.Route{Method: "GET", Path: "/channels", ID: "listChannels", Summary: "List the channels"}, h.channels)
