@@ -13,7 +13,7 @@ if [ -z "$runner" ]; then
 	echo "start.sh has started nothing with the data folder $NEWSLETT_DATA."
 	exit 0
 elif [ "$runner" = compose ]; then
-	unset NEWSLETT_LISTEN NEWSLETT_PUBSUB_LISTEN NEWSLETT_PUBLISH_LISTEN # Compose cannot read "off"
+	unset NEWSLETT_LISTEN NEWSLETT_READER_LISTEN NEWSLETT_PUBSUB_LISTEN NEWSLETT_PUBLISH_LISTEN # Compose cannot read "off"
 	compose down ${1:+--volumes}
 else
 	[ -x bin/newslett ] || build

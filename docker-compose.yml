@@ -20,10 +20,22 @@ x-service: &service
 # A setting with no value is passed on from your environment, if it is set there.
 x-settings: &settings
   NEWSLETT_PRIVATE_NETWORK: "true"
+  NEWSLETT_BEHIND_NGINX: "true"
   NEWSLETT_MONGO_URI: ${NEWSLETT_MONGO_URI:-mongodb://mongo:27017/?directConnection=true}
   NEWSLETT_MONGO_DB:
   NEWSLETT_PUBLIC_URL:
   NEWSLETT_ALLOW_NETWORKS:
+  NEWSLETT_ALLOW_ORIGINS:
+  NEWSLETT_TRUSTED_PROXIES:
+  NEWSLETT_TLS_CERT:
+  NEWSLETT_TLS_KEY:
+  NEWSLETT_SESSION_IDLE:
+  NEWSLETT_MAX_REQUEST_RATE:
+  NEWSLETT_MAX_MEMBER_STREAMS:
+  NEWSLETT_MAX_MEMBER_FEEDS:
+  NEWSLETT_MAX_MEMBER_IMPORTED:
+  NEWSLETT_MAX_MEMBER_DEVICES:
+  NEWSLETT_MAX_MEMBER_TOKENS:
   NEWSLETT_LOG_LEVEL:
   NEWSLETT_LOG_FORMAT:
   NEWSLETT_MAX_BODY_BYTES:
@@ -61,12 +73,15 @@ services:
       start_period: 5m
       start_interval: 1s
 
+  # start.sh sets READER_OFF, PUBSUB_OFF or PUBLISH_OFF for a port that is turned off.
   feed-consumer:
     <<: *service
     command: [serve, feed-consumer]
     environment:
       <<: *settings
       NEWSLETT_LISTEN: 0.0.0.0:3001
+      NEWSLETT_READER_LISTEN: ${READER_OFF:-0.0.0.0:1215}
+    ports: ["${NEWSLETT_READER_LISTEN:-127.0.0.1:1215}:1215"]
 
   content-inquiry:
     <<: *service
@@ -75,7 +90,6 @@ services:
       <<: *settings
       NEWSLETT_LISTEN: 0.0.0.0:3002
 
-  # start.sh sets PUBSUB_OFF and PUBLISH_OFF for a port that is turned off.
   notifier:
     <<: *service
     command: [serve, notifier]
@@ -87,6 +101,13 @@ services:
     ports:
       - ${NEWSLETT_PUBSUB_LISTEN:-127.0.0.1:9000}:9000
       - ${NEWSLETT_PUBLISH_LISTEN:-127.0.0.1:9080}:9080
+
+  community:
+    <<: *service
+    command: [serve, community]
+    environment:
+      <<: *settings
+      NEWSLETT_LISTEN: 0.0.0.0:3005
 
   nginx:
     image: nginx:1.28-alpine
@@ -100,6 +121,7 @@ services:
     depends_on:
       feed-consumer: { condition: service_healthy, restart: true }
       content-inquiry: { condition: service_healthy, restart: true }
+      community: { condition: service_healthy, restart: true }
       notifier: { condition: service_healthy, restart: true }
     healthcheck:
       test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:3003/status"]

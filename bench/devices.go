@@ -4,10 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"math"
 	"math/rand/v2"
 	"net/http"
 	"os"
-	"regexp"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -49,7 +50,7 @@ func pollingDevices(l *lab) (row, error) {
 	if err != nil {
 		return row{}, err
 	}
-	log.Printf("stored %.0f notifications/s; peak memory %s", stored, peakMemory(notifier))
+	log.Printf("stored %.0f notifications/s; peak memory %.0f MB", stored, peakMegabytes(notifier))
 	stopErr := notifier.Stop()
 	restarted := time.Now()
 	notifier, address, err = l.startNotifier(uri)
@@ -85,7 +86,7 @@ func pollingDevices(l *lab) (row, error) {
 		}
 		ours, theirs = ours+a/turns, theirs+b/turns
 	}
-	log.Printf("peak memory while loading and polling: %s", peakMemory(notifier))
+	log.Printf("peak memory while loading and polling: %.0f MB", peakMegabytes(notifier))
 	return rate("polls/s", ours, "an empty net/http handler", theirs), nil
 }
 
@@ -120,8 +121,11 @@ func (l *lab) requestsPerSecond(address string, connections int, request func(*h
 	return float64(made.Load()) / time.Since(start).Seconds(), err
 }
 
-// peakMemory returns the most that a process has had resident. It needs Linux.
-func peakMemory(p *harness.Process) string {
+// peakMegabytes returns the most that a process has had resident. It needs Linux.
+func peakMegabytes(p *harness.Process) float64 {
 	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.Cmd.Process.Pid))
-	return string(regexp.MustCompile(`\d+ kB`).Find(regexp.MustCompile(`VmHWM:.*`).Find(status)))
+	kibibytes := math.NaN()
+	_, peak, _ := strings.Cut(string(status), "VmHWM:")
+	_, _ = fmt.Sscan(peak, &kibibytes)
+	return kibibytes * 1024 / 1e6
 }

@@ -50,6 +50,7 @@ var benchmarks = []benchmark{
 	{"match-10k", func(l *lab) (row, error) { return matching(l, 10_000) }},
 	{"match-100k", func(l *lab) (row, error) { return matching(l, 100_000) }},
 	{"search-count", searching},
+	{"search-member", searchingAsMember},
 	{"ingest", ingesting},
 	{"poll-unchanged", pollingUnchanged},
 	{"poll-hanging", pollingHanging},
@@ -60,6 +61,7 @@ var benchmarks = []benchmark{
 	{"fan-out-p50", loneMessage(50)},
 	{"fan-out-p99", loneMessage(99)},
 	{"device-poll", pollingDevices},
+	{"sign-in", signingIn},
 }
 
 // errNoPeer skips a benchmark, unless it was asked for by name.

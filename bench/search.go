@@ -6,7 +6,10 @@ import (
 	"fmt"
 	"log"
 	"log/slog"
+	"slices"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/newslett/newslett/pkg/article"
 	"github.com/newslett/newslett/pkg/articlelog"
@@ -24,27 +27,12 @@ func searching(l *lab) (row, error) {
 	}
 	counts, idSum := make([]int, len(queries)), 0
 	view := func() *index.View { return index.NewView([]*index.Labels{1: {}}) }
-	pass := func(ix *index.Index, view *index.View) error {
-		idSum = 0
-		for i, text := range queries {
-			q, err := query.Parse(text, query.DefaultLimits)
-			if err != nil {
-				return err
-			}
-			hits, err := ix.Find(l.ctx, q, view)
-			if err != nil {
-				return err
-			}
-			counts[i] = hits.Count()
-			for _, hit := range hits.Latest(20, index.Top) {
-				idSum += int(hit.ID)
-			}
-			hits.Release()
-		}
-		return nil
+	pass := func(ix *index.Index, view *index.View) (err error) {
+		idSum, err = l.searchAll(ix, view, queries, counts)
+		return err
 	}
 
-	ix, err := l.index(articles)
+	ix, err := l.index(articles, 1)
 	if err != nil {
 		return row{}, err
 	}
@@ -55,7 +43,7 @@ func searching(l *lab) (row, error) {
 	l.cleanUp()
 
 	articles = bare(articles)
-	if ix, err = l.index(articles); err == nil {
+	if ix, err = l.index(articles, 1); err == nil {
 		err = pass(ix, view())
 	}
 	l.cleanUp()
@@ -72,8 +60,29 @@ func searching(l *lab) (row, error) {
 	return rate("queries/s", ours, report.Peer, report.Searched), err
 }
 
-// index stores and seals articles as feed-consumer does, and opens them as content-inquiry does.
-func (l *lab) index(articles []article.Article) (*index.Index, error) {
+// searchAll fills in each query's count, and adds up the ids of each one's latest 20.
+func (l *lab) searchAll(ix *index.Index, view *index.View, queries []string, counts []int) (idSum int, err error) {
+	for i, text := range queries {
+		q, err := query.Parse(text, query.DefaultLimits)
+		if err != nil {
+			return 0, err
+		}
+		hits, err := ix.Find(l.ctx, q, view)
+		if err != nil {
+			return 0, err
+		}
+		counts[i] = hits.Count()
+		for _, hit := range hits.Latest(20, index.Top) {
+			idSum += int(hit.ID)
+		}
+		hits.Release()
+	}
+	return idSum, nil
+}
+
+// index shares articles out among some sources, stores and seals them as
+// feed-consumer does, and opens them as content-inquiry does.
+func (l *lab) index(articles []article.Article, sources int) (*index.Index, error) {
 	const segmentArticles, budget = 8192, 512 << 20 // the default settings
 	uri, _, err := l.startMongo()
 	if err != nil {
@@ -95,7 +104,15 @@ func (l *lab) index(articles []article.Article) (*index.Index, error) {
 	for i, a := range articles {
 		entries[i] = &articlelog.Entry{Article: a}
 	}
-	if _, err := writer.Append(l.ctx, 1, 0, entries); err != nil {
+	var appending errgroup.Group
+	appending.SetLimit(16)
+	for source, share := range slices.Collect(slices.Chunk(entries, len(entries)/sources)) {
+		appending.Go(func() error {
+			_, err := writer.Append(l.ctx, article.SourceID(source+1), 0, share)
+			return err
+		})
+	}
+	if err := appending.Wait(); err != nil {
 		return nil, err
 	}
 	if err := index.NewSealer(db, segmentArticles, slog.Default()).Seal(l.ctx); err != nil {

@@ -31,7 +31,7 @@ type composeService struct {
 func TestComposeFileDoesTheMainJob(t *testing.T) {
 	defer parallel(t)()
 	compose := must(tool.Program{Name: "docker-compose", Package: "docker-compose"}.Install(t.Context(), slog.Default()))
-	resolved := must(harness.Start([]string{"NEWSLETT_PUBSUB_LISTEN=", "NEWSLETT_PUBLISH_LISTEN="}, compose, "--file", filepath.Join(root, "docker-compose.yml"), "config", "--format", "json"))
+	resolved := must(harness.Start([]string{"NEWSLETT_PUBSUB_LISTEN=", "NEWSLETT_PUBLISH_LISTEN=", "NEWSLETT_READER_LISTEN="}, compose, "--file", filepath.Join(root, "docker-compose.yml"), "config", "--format", "json"))
 	if err := resolved.Wait(); err != nil {
 		t.Fatalf("docker-compose config: %v\n%s", err, &resolved.Stderr)
 	}
@@ -117,6 +117,8 @@ func TestComposeFileDoesTheMainJob(t *testing.T) {
 	worker.say("subscribe jobs", "…Joined…")
 	at(t, ports["9080"]).answers(200, "published", "POST", "/publish/jobs", "go")
 	worker.expect(delivery("jobs", 1, "go"))
+	n.signUp("member")
+	connect(t, ports["1215"]).expect(`{"msgType":"_#TOKEN#_"…`)
 	n.answers(201, "", "POST", "/notifications/D", "")
 }
 

@@ -223,7 +223,7 @@ func TestTwoReplicasStoreEachArticleOnce(t *testing.T) {
 	callers.Wait()
 	polled := len(site.Requests("/feed"))
 	eventually(t, "the schedule polls it too", func() bool { return len(site.Requests("/feed")) > polled })
-	storetest.Must(t, a.RemoveFeed(a.ctx, api.FeedRemoval{Name: "busy"}))
+	a.answers(200, "changed", "PATCH", feedsPath, `{"names":["busy"],"interval":"1h"}`)
 	eventually(t, "each poll has added one article", func() bool { return len(b.titles("tide")) == len(site.Requests("/feed")) })
 	b.expect("ebb", "lines", "same")
 }

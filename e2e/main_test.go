@@ -122,13 +122,15 @@ func (n *newslett) crashAndRestart() {
 
 // behindProxy runs nginx in front of one process for each service.
 func behindProxy(t *testing.T, settings ...string) (front *newslett, back map[string]*newslett) {
-	settings, back = append(database(t), settings...), map[string]*newslett{}
+	settings, back = slices.Concat(database(t), []string{"NEWSLETT_BEHIND_NGINX=true"}, settings), map[string]*newslett{}
 	upstreams := map[string][]string{}
 	for _, name := range services {
 		back[name] = launch(t, settings, name)
 		upstreams[name] = []string{back[name].address}
 	}
-	return proxy(t, upstreams), back
+	front = proxy(t, upstreams)
+	front.settings = settings
+	return front, back
 }
 
 func proxy(t *testing.T, upstreams map[string][]string) *newslett {
@@ -208,6 +210,12 @@ func (n *newslett) expect(query string, titles ...string) {
 
 // request sends a body as curl -d would, with headers in pairs of name and value.
 func (n *newslett) request(method, path, body string, headers ...string) (*http.Response, string) {
+	response := must(http.DefaultClient.Do(n.newRequest(method, path, body, headers)))
+	defer response.Body.Close()
+	return response, string(must(io.ReadAll(response.Body)))
+}
+
+func (n *newslett) newRequest(method, path, body string, headers []string) *http.Request {
 	req := must(http.NewRequestWithContext(n.ctx, method, n.Server+path, strings.NewReader(body)))
 	req.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	if n.Token != "" {
@@ -218,9 +226,7 @@ func (n *newslett) request(method, path, body string, headers ...string) (*http.
 			req.Host = pair[1]
 		}
 	}
-	response := must(http.DefaultClient.Do(req))
-	defer response.Body.Close()
-	return response, string(must(io.ReadAll(response.Body)))
+	return req
 }
 
 // answers checks a call's status and a part of its body.

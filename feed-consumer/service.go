@@ -5,15 +5,19 @@ package feedconsumer
 import (
 	"context"
 	"errors"
+	"net"
 
+	"github.com/newslett/newslett/feed-consumer/internal/document"
 	"github.com/newslett/newslett/feed-consumer/internal/fetch"
 	"github.com/newslett/newslett/feed-consumer/internal/ingest"
 	"github.com/newslett/newslett/feed-consumer/internal/list"
 	"github.com/newslett/newslett/feed-consumer/internal/poll"
+	"github.com/newslett/newslett/feed-consumer/internal/reader"
 	"github.com/newslett/newslett/feed-consumer/internal/routes"
 	"github.com/newslett/newslett/feed-consumer/internal/source"
 	"github.com/newslett/newslett/feed-consumer/internal/websub"
 	"github.com/newslett/newslett/pkg/articlelog"
+	"github.com/newslett/newslett/pkg/auth"
 	"github.com/newslett/newslett/pkg/follow"
 	"github.com/newslett/newslett/pkg/index"
 	"github.com/newslett/newslett/pkg/server"
@@ -24,6 +28,7 @@ import (
 type Config struct {
 	PollCron poll.Schedule `default:"* * * * *" help:"When to poll the feeds that are due: five cron fields, Quartz's six, or off."`
 	fetch.Config
+	list.Quota
 	SegmentArticles int `default:"8192" help:"Articles in a segment of the index."`
 }
 
@@ -34,8 +39,9 @@ type Service struct {
 	loops  []func(context.Context)
 }
 
-// New prepares the store and returns the service.
-func New(ctx context.Context, env server.Env, config Config) (*Service, error) {
+// New prepares the store and returns the service. It serves reader apps on the
+// listener, unless that is nil.
+func New(ctx context.Context, env server.Env, config Config, apps net.Listener) (*Service, error) {
 	follows, articles := follow.New(env.Store), articlelog.New(env.Store)
 	sealer := index.NewSealer(env.Store, config.SegmentArticles, env.Log)
 	writer, writerErr := articlelog.NewWriter(ctx, articles, sealer.Nudge)
@@ -45,19 +51,27 @@ func New(ctx context.Context, env server.Env, config Config) (*Service, error) {
 	}
 	client := fetch.New(config.Config, env.Outbound, env.Version)
 	ingester := ingest.New(writer, client)
-	subscriber := websub.New(sources, client, ingester, env.PublicURL, env.Log)
+	subscriber := websub.New(sources, client, ingester, env.Guard.PublicURL, env.Log)
 	poller := poll.New(poll.Options{
-		Store: env.Store, Sources: sources, Client: client, Ingester: ingester,
+		Store: env.Store, Sources: sources, Client: client, Ingester: ingester, Documents: document.New(env.Store),
 		Schedule: config.PollCron, FoundHub: subscriber.Nudge, Log: env.Log,
 	})
-	lists := list.New(follows, sources, articles, env.Outbound, list.Hooks{Poll: poller.Soon, Erase: sealer.Nudge})
-	return &Service{
+	lists := list.New(env.Store, sources, env.Outbound, config.Quota, list.Hooks{Poll: poller.Soon, Erase: sealer.Nudge})
+	readers := &reader.Server{Store: env.Store, Guard: env.Guard, List: lists, Poller: poller, Documents: document.New(env.Store), Log: env.Log}
+	eraser := env.Guard.Accounts.Eraser(auth.FeedConsumer, func(ctx context.Context, owner string) error {
+		return errors.Join(lists.Erase(ctx, owner), readers.Erase(ctx, owner))
+	})
+	s := &Service{
 		routes: routes.Routes{
 			List: lists, Poller: poller, Ingester: ingester, WebSub: subscriber, MaxFeedBytes: config.MaxFeedBytes,
 		},
 		store: env.Store,
-		loops: []func(context.Context){writer.Run, sealer.Run, poller.Run, subscriber.Run, lists.Run},
-	}, nil
+		loops: []func(context.Context){writer.Run, sealer.Run, poller.Run, subscriber.Run, lists.Run, eraser},
+	}
+	if apps != nil {
+		s.loops = append(s.loops, readers.Run, func(ctx context.Context) { server.ServeTCP(ctx, apps, env.Log, readers.Serve) })
+	}
+	return s, nil
 }
 
 // Routes adds the service's routes.

@@ -12,6 +12,7 @@ import (
 	"github.com/newslett/newslett/notifier/internal/lines"
 	"github.com/newslett/newslett/notifier/internal/pending"
 	"github.com/newslett/newslett/notifier/internal/routes"
+	"github.com/newslett/newslett/pkg/auth"
 	"github.com/newslett/newslett/pkg/problem"
 	"github.com/newslett/newslett/pkg/server"
 	"github.com/newslett/newslett/pkg/store"
@@ -22,7 +23,7 @@ type Config struct {
 	MaxMessageBytes   int           `default:"65536" help:"Largest message on a channel."`
 	MessageRetention  time.Duration `default:"168h" help:"How long messages are kept."`
 	MaxSocketChannels int           `default:"1000" help:"Most channels that one TCP connection can subscribe to."`
-	MaxDeviceServices int           `default:"256" help:"Most services that can be pending for one device."`
+	pending.Limits
 }
 
 // Service implements server.Service.
@@ -35,12 +36,15 @@ type Service struct {
 // New prepares the store and returns the service. It takes commands from the
 // listener, unless that is nil.
 func New(ctx context.Context, env server.Env, config Config, commands net.Listener) (*Service, error) {
-	board, boardErr := pending.Open(ctx, env.Store, config.MaxDeviceServices)
+	board, boardErr := pending.Open(ctx, env.Store, config.Limits)
 	hub, hubErr := channel.Open(ctx, env.Store, config.MaxMessageBytes, config.MessageRetention, env.Log)
-	s := &Service{routes.Routes{Board: board, Hub: hub}, env.Store, []func(context.Context){board.Run, hub.Run}}
+	eraser := env.Guard.Accounts.Eraser(auth.Notifier, func(ctx context.Context, member string) error {
+		return errors.Join(board.Erase(ctx, member), hub.Erase(ctx, member))
+	})
+	s := &Service{routes.Routes{Board: board, Hub: hub, Accounts: env.Guard.Accounts}, env.Store, []func(context.Context){board.Run, hub.Run, eraser}}
 	if commands != nil {
-		tcp := &lines.Server{Hub: hub, Tokens: env.Guard.Tokens, MaxChannels: config.MaxSocketChannels, Log: env.Log}
-		s.loops = append(s.loops, func(ctx context.Context) { tcp.Serve(ctx, commands) })
+		tcp := &lines.Server{Hub: hub, Guard: env.Guard, MaxChannels: config.MaxSocketChannels, Log: env.Log}
+		s.loops = append(s.loops, func(ctx context.Context) { server.ServeTCP(ctx, commands, env.Log, tcp.Serve) })
 	}
 	return s, errors.Join(boardErr, hubErr)
 }

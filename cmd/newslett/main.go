@@ -23,7 +23,7 @@ var version string
 type commands struct {
 	Serve serve.Command `cmd:"" help:"Run every service, or those named, in this process."`
 	Stack stack.Command `cmd:"" help:"Run MongoDB, nginx and one process for each service. start.sh uses this."`
-	Token serve.Token   `cmd:"" help:"Print a new operator token."`
+	serve.OperatorCommands
 	cli.Commands
 	Version kong.VersionFlag `env:"-" help:"Print the version."`
 }

@@ -23,7 +23,7 @@ import (
 )
 
 // Services names those that run behind nginx.
-var Services = []string{"feed-consumer", "content-inquiry", "notifier"}
+var Services = []string{"feed-consumer", "content-inquiry", "notifier", "community"}
 
 // Root returns the folder of the product's module.
 func Root() (string, error) {
@@ -67,7 +67,7 @@ func environment(settings []string) []string {
 	inherited := slices.DeleteFunc(os.Environ(), func(v string) bool {
 		return strings.HasPrefix(v, "NEWSLETT_") || strings.Contains(strings.ToUpper(v), "_PROXY=")
 	})
-	return slices.Concat(inherited, []string{"NEWSLETT_PUBSUB_LISTEN=off", "NEWSLETT_PUBLISH_LISTEN=off"}, settings)
+	return slices.Concat(inherited, []string{"NEWSLETT_PUBSUB_LISTEN=off", "NEWSLETT_PUBLISH_LISTEN=off", "NEWSLETT_READER_LISTEN=off"}, settings)
 }
 
 // Process is a running program.

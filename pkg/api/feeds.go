@@ -12,6 +12,7 @@ const (
 // Feed is an entry in somebody's list of feeds.
 type Feed struct {
 	Name               string `json:"name" doc:"Unique in the list."`
+	NewName            string `json:"newName,omitempty" doc:"In a PUT, renames the feed."`
 	URL                string `json:"rssUrl,omitempty" doc:"The address of the feed, or of a page that links to it. Only an import has none."`
 	ContentLocation    string `json:"contentLocation,omitempty" doc:"CONTENT_ENCODED (default): the text in the feed. LINK or GUID: the page at that address."`
 	ContentDomSelector string `json:"contentDomSelector,omitempty" doc:"A CSS selector for the text. Without one, a page gives its main text."`

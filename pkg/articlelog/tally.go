@@ -3,6 +3,7 @@ package articlelog
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
@@ -15,7 +16,9 @@ import (
 type tally struct {
 	Source   article.SourceID `bson:"_id"`
 	Articles int              `bson:"articles"`
-	Purged   bool             `bson:"purged"`
+	// Categories holds the first few hundred that its articles have had.
+	Categories []string `bson:"categories"`
+	Purged     bool     `bson:"purged"`
 }
 
 // Counts returns how many articles each of the sources has.
@@ -26,6 +29,28 @@ func (l *Log) Counts(ctx context.Context, sources ...article.SourceID) (map[arti
 		counts[source] = t.Articles
 	}
 	return counts, err
+}
+
+const maxCategories = 256
+
+func (t *tally) count(entries []*Entry) {
+	t.Articles += len(entries)
+	for _, e := range entries {
+		for _, category := range e.Categories {
+			if len(t.Categories) < maxCategories && !slices.Contains(t.Categories, category) {
+				t.Categories = append(t.Categories, category)
+			}
+		}
+	}
+}
+
+// Categories returns those that the sources' articles have. It can repeat some.
+func (l *Log) Categories(ctx context.Context, sources []article.SourceID) (all []string, err error) {
+	tallies, err := l.talliesOf(ctx, sources)
+	for _, t := range tallies {
+		all = append(all, t.Categories...)
+	}
+	return all, err
 }
 
 func (l *Log) talliesOf(ctx context.Context, sources []article.SourceID) (map[article.SourceID]tally, error) {
@@ -42,7 +67,7 @@ func (l *Log) talliesOf(ctx context.Context, sources []article.SourceID) (map[ar
 
 // Entomb closes a source for good, and leaves its erasure to be done.
 func (l *Log) Entomb(ctx context.Context, source article.SourceID) error {
-	_, err := l.tallies.UpdateByID(ctx, source, bson.M{"$set": bson.M{"purged": true, "unerased": true}}, options.UpdateOne().SetUpsert(true))
+	_, err := l.tallies.UpdateByID(ctx, source, bson.M{"$set": bson.M{"purged": true, "unerased": true, "categories": nil}}, options.UpdateOne().SetUpsert(true))
 	return err
 }
 

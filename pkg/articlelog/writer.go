@@ -154,11 +154,11 @@ func (w *Writer) admit(ctx context.Context, parcels []*parcel) ([]*parcel, error
 			p.refusal = ErrStale
 		default:
 			p.refusal = nil
-			t.Articles += len(p.entries)
+			t.count(p.entries)
 			tallies[p.source] = t
 			admitted = append(admitted, p)
 			updates = append(updates, mongo.NewUpdateOneModel().SetUpsert(true).
-				SetFilter(bson.M{"_id": p.source}).SetUpdate(bson.M{"$set": bson.M{"articles": t.Articles}}))
+				SetFilter(bson.M{"_id": p.source}).SetUpdate(bson.M{"$set": bson.M{"articles": t.Articles, "categories": t.Categories}}))
 		}
 	}
 	if len(updates) > 0 {

@@ -5,6 +5,8 @@ package follow
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
@@ -12,6 +14,7 @@ import (
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
 
 	"github.com/newslett/newslett/pkg/article"
+	"github.com/newslett/newslett/pkg/articlelog"
 	"github.com/newslett/newslett/pkg/store"
 )
 
@@ -42,7 +45,14 @@ type Follow struct {
 	Category string           `bson:"category,omitempty"`
 	Interval time.Duration    `bson:"interval,omitempty"`
 	State    State            `bson:"state"`
-	Version  int64            `bson:"version"`
+	// Through is the last article that a removed follow sees, for others may keep its source polled.
+	Through article.ID `bson:"through,omitempty"`
+	Version int64      `bson:"version"`
+}
+
+// Categories returns those that the feed is in: for News/Europe, that and each of its parts.
+func (f *Follow) Categories() []string {
+	return slices.Compact(append(strings.Split(f.Category, "/"), f.Category))
 }
 
 // Store holds the follows.
@@ -74,9 +84,18 @@ func (s *Store) Edit(ctx context.Context, decide func(context.Context) ([]*Follo
 		if err != nil || len(changed) == 0 {
 			return err
 		}
+		counters, err := s.store.Counters(ctx)
+		if err != nil {
+			return err
+		}
 		writes := make([]mongo.WriteModel, len(changed))
 		for i, f := range changed {
-			f.Version = version
+			switch f.Version = version; f.State {
+			case Removed:
+				f.Through = article.ID(counters[articlelog.Head])
+			case Dropped:
+				f.Name, f.Category = "", ""
+			}
 			writes[i] = mongo.NewReplaceOneModel().SetFilter(bson.M{"_id": f.ID}).SetReplacement(f).SetUpsert(true)
 		}
 		if _, err := s.follows.BulkWrite(ctx, writes); err != nil {
@@ -91,6 +110,17 @@ var notDropped = bson.M{"$ne": Dropped}
 // List returns an owner's active follows, by name.
 func (s *Store) List(ctx context.Context, owner string) ([]*Follow, error) {
 	return store.All[*Follow](ctx, s.follows, bson.M{"owner": owner, "state": Active}, options.Find().SetSort(store.Keys("name")))
+}
+
+// Count returns how many active follows an owner has.
+func (s *Store) Count(ctx context.Context, owner string) (int, error) {
+	n, err := s.follows.CountDocuments(ctx, bson.M{"owner": owner, "state": Active})
+	return int(n), err
+}
+
+// All returns an owner's follows, removed ones too.
+func (s *Store) All(ctx context.Context, owner string) ([]*Follow, error) {
+	return store.All[*Follow](ctx, s.follows, bson.M{"owner": owner, "state": notDropped})
 }
 
 // Named returns an owner's follows that have any of the names, removed ones too.

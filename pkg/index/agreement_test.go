@@ -47,7 +47,7 @@ func TestArchiveMatcherAndNaiveEvaluatorAgree(t *testing.T) {
 		running := index.New(w.store, rapid.SampledFrom([]int{0, 4 << 10, 1 << 20}).Draw(rt, "budget"),
 			func(_ article.ID, arrived []*article.Document) {
 				for _, d := range arrived {
-					if labels := w.view.Labels(d.Source); labels != nil {
+					if labels := w.view.Labels(d.Source, d.ID); labels != nil {
 						for _, i := range matcher.Match(nil, labels.Apply(d)) {
 							live[i] = append(live[i], d.ID)
 						}

@@ -11,7 +11,11 @@ import (
 
 // Labels is what a viewer calls a source, for feed: and category: to match.
 type Labels struct {
-	Name              string
+	Name string
+	// Ended is set if only the articles up to Last may be seen.
+	Ended bool
+	Last  article.ID
+
 	feeds, categories []*text.Word
 }
 
@@ -44,12 +48,15 @@ type View struct {
 // NewView returns the view of the sources that have labels at their id.
 func NewView(sources []*Labels) *View { return &View{sources: sources, visible: bitset{0}} }
 
-// Labels returns nil for a source that is hidden.
-func (v *View) Labels(source article.SourceID) *Labels {
+// Labels returns those of an article's source, or nil if the article is hidden.
+func (v *View) Labels(source article.SourceID, id article.ID) *Labels {
 	if int(source) >= len(v.sources) {
 		return nil
 	}
-	return v.sources[source]
+	if l := v.sources[source]; l != nil && (!l.Ended || id <= l.Last) {
+		return l
+	}
+	return nil
 }
 
 // articles returns the visible ids up to the columns' head, or further. The
@@ -61,7 +68,7 @@ func (v *View) articles(c *columns) (bitset, article.ID) {
 		grown := make(bitset, head/64+1)
 		copy(grown, v.visible)
 		for id := v.through + 1; id <= head; id++ {
-			if v.Labels(c.sources[id]) != nil {
+			if v.Labels(c.sources[id], id) != nil {
 				grown.add(id)
 			}
 		}

@@ -67,6 +67,11 @@ func newTransport(control func(network, address string, _ syscall.RawConn) error
 	}
 }
 
+// UntrustedHeader marks a request to an address that the operator did not name.
+// Newslett refuses such requests at every port and through any proxy, so that a
+// member's feed cannot borrow the trust that local mode has in loopback.
+const UntrustedHeader = "X-Newslett-Fetch"
+
 type trustedHostKey struct{}
 
 // Trusting lets requests made under the context reach one host even if it is
@@ -78,7 +83,11 @@ func Trusting(ctx context.Context, host string) context.Context {
 // RoundTrip sends one request.
 func (g *Guard) RoundTrip(req *http.Request) (*http.Response, error) {
 	host, _ := req.Context().Value(trustedHostKey{}).(string)
-	trusted := strings.EqualFold(host, req.URL.Hostname())
+	trusted := host != "" && strings.EqualFold(host, req.URL.Hostname())
+	if !trusted {
+		req = req.Clone(req.Context())
+		req.Header.Set(UntrustedHeader, "1")
+	}
 	proxy, err := g.proxy(req.URL)
 	switch {
 	case err != nil:

@@ -14,6 +14,7 @@ const (
 	NotFound
 	Conflict
 	TooLarge
+	TooMany
 	Unavailable
 )
 

@@ -12,12 +12,16 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/newslett/newslett/pkg/api"
+	"github.com/newslett/newslett/pkg/auth"
 )
 
 func (route Route) operation() huma.Operation {
 	operation := huma.Operation{Method: route.Method, Path: route.Path, OperationID: route.ID, Summary: route.Summary, DefaultStatus: route.Status}
-	if !route.Open {
-		operation.Security = []map[string][]string{{"token": {}}}
+	if route.Needs == "" {
+		panic(route.ID + " does not say what it needs of its caller")
+	}
+	if route.Needs != auth.Open {
+		operation.Security = []map[string][]string{{"token": {string(route.Needs)}}}
 	}
 	return operation
 }

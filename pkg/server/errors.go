@@ -24,6 +24,7 @@ var statuses = map[problem.Kind]int{
 	problem.NotFound:     http.StatusNotFound,
 	problem.Conflict:     http.StatusConflict,
 	problem.TooLarge:     http.StatusRequestEntityTooLarge,
+	problem.TooMany:      http.StatusTooManyRequests,
 	problem.Unavailable:  http.StatusServiceUnavailable,
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humachi"
 	"github.com/go-chi/chi/v5"
+	"github.com/go-chi/httprate"
 
 	"github.com/newslett/newslett/pkg/auth"
 	"github.com/newslett/newslett/pkg/problem"
@@ -23,6 +24,9 @@ type Options struct {
 	Log          *slog.Logger
 	Version      string
 	MaxBodyBytes int64
+	Proxies      Proxies
+	// Rate limits each client's requests, unless it is nil.
+	Rate *httprate.RateLimiter
 	// Stopping ends when the server starts to shut down, which ends every stream.
 	Stopping context.Context
 }
@@ -41,8 +45,12 @@ type Router struct {
 type Route struct {
 	Method, Path string
 	ID, Summary  string
-	// Open routes need no credentials.
-	Open bool
+	// Needs must be set.
+	Needs auth.Scope
+	// Stream is set for a long-lived connection, which ends with its credential.
+	Stream bool
+	// Unmetered routes do not count against a client's rate.
+	Unmetered bool
 	// Status is that of success, if not 200 (or 204, with no body).
 	Status int
 }
@@ -76,7 +84,7 @@ func (r *Router) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 		w.Header().Set("Vary", "Origin")
 		if req.Method == http.MethodOptions {
 			w.Header().Set("Access-Control-Allow-Methods", "GET, POST, PUT, PATCH, DELETE")
-			w.Header().Set("Access-Control-Allow-Headers", "Authorization, Content-Type, Last-Event-ID")
+			w.Header().Set("Access-Control-Allow-Headers", "Authorization, Content-Type, Last-Event-ID, X-Background")
 			w.WriteHeader(http.StatusNoContent)
 			return
 		}
@@ -95,8 +103,8 @@ func (r *Router) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 }
 
 // Shortcut answers GET of a prefix and one more segment without routing, which
-// would be a tenth of the cost of the busiest route. That route must be open,
-// and be added as usual too.
+// would be a tenth of the cost of the busiest route. That route must be open and
+// unmetered, and be added as usual too.
 func (r *Router) Shortcut(prefix string, handle func(w http.ResponseWriter, req *http.Request, segment string) error) {
 	r.shortcutPrefix, r.shortcut = prefix, handle
 }
@@ -114,10 +122,10 @@ func Handle[I, O any](r *Router, route Route, handle func(context.Context, *I) (
 	operation.Middlewares = huma.Middlewares{func(ctx huma.Context, next func(huma.Context)) {
 		req, w := humachi.Unwrap(ctx)
 		req.Header.Set("Content-Type", "application/json") // curl -d calls it a form
-		if caller, err := r.identify(route, req); err != nil {
+		if caller, err := r.identify(route, w, req); err != nil {
 			r.WriteError(w, req, err)
 		} else {
-			next(huma.WithContext(ctx, caller))
+			next(huma.WithContext(ctx, context.WithValue(caller, clientKey{}, r.Proxies.Client(req))))
 		}
 	}}
 	huma.Register(r.api, operation, func(ctx context.Context, in *I) (*O, error) {
@@ -143,22 +151,34 @@ type Raw struct {
 func (r *Router) HandleRaw(route Route, raw Raw, handle func(http.ResponseWriter, *http.Request) error) {
 	r.describeRaw(route, raw)
 	r.mux.MethodFunc(route.Method, route.Path, r.handler(func(w http.ResponseWriter, req *http.Request) error {
-		caller, err := r.identify(route, req)
+		ctx, err := r.identify(route, w, req)
 		if err != nil {
 			return err
 		}
-		if !route.Open {
-			req = req.WithContext(caller)
+		if route.Stream {
+			var release func()
+			if ctx, release, err = r.Guard.Streams.Hold(ctx, auth.From(ctx)); err != nil {
+				return err
+			}
+			defer release()
 		}
-		return handle(w, req)
+		return handle(w, req.WithContext(ctx))
 	}))
 }
 
-func (r *Router) identify(route Route, req *http.Request) (context.Context, error) {
-	if route.Open {
+// identify returns a context that has the caller, if the caller may use the route.
+func (r *Router) identify(route Route, w http.ResponseWriter, req *http.Request) (context.Context, error) {
+	if r.Rate != nil && !route.Unmetered && r.Rate.OnLimit(w, req, r.Proxies.Client(req)) {
+		return nil, problem.TooMany.Errorf("too many requests from your address (max-request-rate); wait a minute")
+	}
+	if route.Needs == auth.Open {
 		return req.Context(), nil
 	}
-	return r.Guard.Identify(req)
+	caller, err := r.Guard.Identify(req, route.Stream)
+	if err == nil {
+		err = caller.May(route.Needs)
+	}
+	return auth.With(req.Context(), caller), err
 }
 
 func (r *Router) handler(handle func(http.ResponseWriter, *http.Request) error) http.HandlerFunc {

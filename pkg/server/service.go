@@ -4,7 +4,6 @@ import (
 	"context"
 	"io"
 	"log/slog"
-	"net/url"
 	"sync"
 
 	"github.com/newslett/newslett/pkg/auth"
@@ -40,6 +39,4 @@ type Env struct {
 	Log      *slog.Logger
 	Stdout   io.Writer
 	Version  string
-	// PublicURL is nil in local mode.
-	PublicURL *url.URL
 }

@@ -53,6 +53,7 @@ func (r *Router) ServeSocket(w http.ResponseWriter, req *http.Request, serve fun
 	ctx, cancel := context.WithCancel(req.Context())
 	defer cancel()
 	defer context.AfterFunc(r.Stopping, func() { s.Close(websocket.CloseGoingAway, "the server is stopping") })()
+	defer context.AfterFunc(req.Context(), func() { s.Close(websocket.ClosePolicyViolation, "signed out") })()
 	defer Every(Heartbeat, func() {
 		if conn.WriteControl(websocket.PingMessage, nil, time.Now().Add(WriteTimeout)) != nil {
 			conn.Close()

@@ -141,6 +141,11 @@ func SparseIndex(field string) mongo.IndexModel {
 	return mongo.IndexModel{Keys: Keys(field), Options: options.Index().SetSparse(true)}
 }
 
+// ExpiringIndex has MongoDB delete a document some time after the date in a field.
+func ExpiringIndex(field string, after time.Duration) mongo.IndexModel {
+	return mongo.IndexModel{Keys: Keys(field), Options: options.Index().SetExpireAfterSeconds(int32(after.Seconds()))}
+}
+
 // EnsureIndexes creates the indexes that a collection lacks.
 func EnsureIndexes(ctx context.Context, on *mongo.Collection, indexes ...mongo.IndexModel) error {
 	if _, err := on.Indexes().CreateMany(ctx, indexes); err != nil {

@@ -51,5 +51,5 @@ func (a *Archive) CatchUp(ctx context.Context) error {
 	return a.Index.Advance(ctx, counters)
 }
 
-// View returns the sources that may be seen just now.
-func (a *Archive) View() *index.View { return a.catalog.view.Load() }
+// View returns what an owner may see just now.
+func (a *Archive) View(owner string) *index.View { return a.catalog.view(owner) }

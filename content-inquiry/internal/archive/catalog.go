@@ -3,30 +3,29 @@ package archive
 import (
 	"context"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 
-	"github.com/newslett/newslett/pkg/article"
+	"go.mongodb.org/mongo-driver/v2/bson"
+
+	"github.com/newslett/newslett/pkg/auth"
 	"github.com/newslett/newslett/pkg/follow"
 	"github.com/newslett/newslett/pkg/index"
 )
 
-// catalog turns the follows into a view of the index.
+// catalog turns the follows into each owner's view of the index.
 type catalog struct {
-	follows *follow.Store
-	view    atomic.Pointer[index.View]
-	version atomic.Int64
-
+	follows   *follow.Store
+	version   atomic.Int64
 	advancing sync.Mutex
-	bySource  map[article.SourceID][]*follow.Follow
-	labels    []*index.Labels
+
+	mu      sync.Mutex
+	byOwner map[string]map[bson.ObjectID]*follow.Follow
+	views   map[string]*index.View // made when first needed
 }
 
 func newCatalog(follows *follow.Store) *catalog {
-	c := &catalog{follows: follows, bySource: map[article.SourceID][]*follow.Follow{}}
-	c.view.Store(index.NewView(nil))
-	return c
+	return &catalog{follows: follows, byOwner: map[string]map[bson.ObjectID]*follow.Follow{}, views: map[string]*index.View{}}
 }
 
 func (c *catalog) advance(ctx context.Context, version int64) error {
@@ -39,32 +38,55 @@ func (c *catalog) advance(ctx context.Context, version int64) error {
 	if err != nil {
 		return err
 	}
-	c.labels = slices.Clone(c.labels) // searches still use the old view
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	for _, f := range changed {
-		others := slices.DeleteFunc(c.bySource[f.Source], func(old *follow.Follow) bool { return old.ID == f.ID })
-		if f.State != follow.Dropped {
-			others = append(others, f)
+		if c.byOwner[f.Owner] == nil {
+			c.byOwner[f.Owner] = map[bson.ObjectID]*follow.Follow{}
 		}
-		c.bySource[f.Source] = others
-		c.labels = append(c.labels, make([]*index.Labels, max(0, int(f.Source)+1-len(c.labels)))...)
-		c.labels[f.Source] = labelsOf(others)
+		if c.byOwner[f.Owner][f.ID] = f; f.State == follow.Dropped {
+			delete(c.byOwner[f.Owner], f.ID)
+		}
+		if delete(c.views, f.Owner); f.Owner == auth.Operator {
+			clear(c.views)
+		}
 	}
-	c.view.Store(index.NewView(c.labels))
 	c.version.Store(max(version, c.version.Load()))
 	return nil
 }
 
-func labelsOf(follows []*follow.Follow) *index.Labels {
-	if len(follows) == 0 {
-		return nil
+// view returns the operator's sources and the owner's own.
+func (c *catalog) view(owner string) *index.View {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if len(c.byOwner[owner]) == 0 {
+		owner = auth.Operator
 	}
-	labels := &index.Labels{Name: follows[0].Name}
-	for _, f := range slices.Backward(follows) {
-		if f.State == follow.Active {
-			labels.Name = f.Name
+	if c.views[owner] == nil {
+		var labels []*index.Labels
+		// The name that is shown is the last one added: active before removed, own before the operator's.
+		for _, state := range []follow.State{follow.Removed, follow.Active} {
+			for _, whose := range slices.Compact([]string{auth.Operator, owner}) {
+				for _, f := range c.byOwner[whose] {
+					if f.State == state {
+						labels = label(labels, f)
+					}
+				}
+			}
 		}
-		// A feed in News/Europe is in that category, and in News, and in Europe.
-		labels.Add(f.Name, append(strings.Split(f.Category, "/"), f.Category)...)
+		c.views[owner] = index.NewView(labels)
+	}
+	return c.views[owner]
+}
+
+func label(labels []*index.Labels, f *follow.Follow) []*index.Labels {
+	if labels = append(labels, make([]*index.Labels, max(0, int(f.Source)+1-len(labels)))...); labels[f.Source] == nil {
+		labels[f.Source] = &index.Labels{}
+	}
+	l := labels[f.Source]
+	l.Add(f.Name, f.Categories()...)
+	if l.Name, l.Ended = f.Name, f.State == follow.Removed; l.Ended {
+		l.Last = max(l.Last, f.Through)
 	}
 	return labels
 }

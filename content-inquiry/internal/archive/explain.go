@@ -16,7 +16,7 @@ import (
 )
 
 // Explain says how a query was read, and what it and each of its words find.
-func (a *Archive) Explain(ctx context.Context, q *query.Query) (api.Explanation, error) {
+func (a *Archive) Explain(ctx context.Context, owner string, q *query.Query) (api.Explanation, error) {
 	e := api.Explanation{Query: q.String(), Terms: []api.TermCount{}}
 	if q.MixesAndOr {
 		e.Warning = "AND and OR are mixed without brackets. AND binds tighter, so this reads as " + e.Query
@@ -24,7 +24,7 @@ func (a *Archive) Explain(ctx context.Context, q *query.Query) (api.Explanation,
 	if err := a.CatchUp(ctx); err != nil {
 		return e, err
 	}
-	view := a.View()
+	view := a.View(owner)
 	hits, err := a.Index.Find(ctx, q, view)
 	if err != nil {
 		return e, err
@@ -61,7 +61,7 @@ func tally(hits *index.Hits, view *index.View) ([]api.DayCount, []api.FeedCount)
 	}
 	feeds := map[string]int{}
 	for source, count := range sources {
-		feeds[view.Labels(source).Name] += count
+		feeds[view.Labels(source, 0).Name] += count
 	}
 	byFeed := []api.FeedCount{}
 	for name, count := range feeds {

@@ -17,7 +17,7 @@ import (
 const cursorFormat = "%d_%d"
 
 // Search returns the page of matches that follows a cursor, or else the first.
-func (a *Archive) Search(ctx context.Context, q *query.Query, limit int, cursor string) (api.Results, error) {
+func (a *Archive) Search(ctx context.Context, owner string, q *query.Query, limit int, cursor string) (api.Results, error) {
 	results, after := api.Results{Articles: []api.Article{}}, index.Top
 	if cursor != "" {
 		if _, err := fmt.Sscanf(cursor+"\n", cursorFormat+"\n", &after.Date, &after.ID); err != nil {
@@ -27,7 +27,7 @@ func (a *Archive) Search(ctx context.Context, q *query.Query, limit int, cursor 
 	if err := a.CatchUp(ctx); err != nil {
 		return results, err
 	}
-	view := a.View()
+	view := a.View(owner)
 	hits, err := a.Index.Find(ctx, q, view)
 	if err != nil {
 		return results, err
@@ -46,7 +46,7 @@ func (a *Archive) Search(ctx context.Context, q *query.Query, limit int, cursor 
 	}
 	presented := make(map[article.ID]api.Article, len(ids))
 	err = a.Articles.Visit(ctx, ids, func(found *article.Article) {
-		presented[found.ID] = Present(found, view.Labels(found.Source), q)
+		presented[found.ID] = Present(found, view.Labels(found.Source, found.ID), q)
 	})
 	for _, id := range ids {
 		if found, ok := presented[id]; ok { // unless it was purged just now
@@ -57,12 +57,12 @@ func (a *Archive) Search(ctx context.Context, q *query.Query, limit int, cursor 
 }
 
 // Article returns one article whole.
-func (a *Archive) Article(ctx context.Context, id article.ID) (full api.FullArticle, err error) {
+func (a *Archive) Article(ctx context.Context, owner string, id article.ID) (full api.FullArticle, err error) {
 	if err := a.CatchUp(ctx); err != nil {
 		return full, err
 	}
 	err = a.Articles.Visit(ctx, []article.ID{id}, func(found *article.Article) {
-		if labels := a.View().Labels(found.Source); labels != nil {
+		if labels := a.View(owner).Labels(found.Source, found.ID); labels != nil {
 			full = api.FullArticle{Article: Present(found, labels, query.Everything()), Text: found.Text}
 		}
 	})

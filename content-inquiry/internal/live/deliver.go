@@ -109,7 +109,7 @@ func (s *Session) search(ctx context.Context, sub *Subscription, after, through 
 		return nil
 	}
 	hits, err := persist(ctx, s.hub, func() (*index.Hits, error) {
-		return s.hub.Archive.Index.FindBetween(ctx, sub.Query, s.hub.Archive.View(), after, through)
+		return s.hub.Archive.Index.FindBetween(ctx, sub.Query, s.view(), after, through)
 	})
 	if err != nil {
 		return err
@@ -150,7 +150,7 @@ func (s *Session) send(ctx context.Context, sink Sink, page []hit, load loader) 
 			continue
 		}
 		// Checked again here: the source may have gone out of view since it matched.
-		labels := s.hub.Archive.View().Labels(a.Source)
+		labels := s.view().Labels(a.Source, a.ID)
 		of := slices.DeleteFunc(slices.Clone(h.of), func(sub *Subscription) bool { return sub.cancelled.Load() })
 		if labels != nil && len(of) > 0 {
 			if err := sink.Match(a, labels, of); err != nil {

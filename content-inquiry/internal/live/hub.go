@@ -9,6 +9,7 @@ package live
 import (
 	"context"
 	"log/slog"
+	"slices"
 	"strconv"
 	"sync"
 
@@ -16,6 +17,7 @@ import (
 	"github.com/newslett/newslett/pkg/article"
 	"github.com/newslett/newslett/pkg/match"
 	"github.com/newslett/newslett/pkg/problem"
+	"github.com/newslett/newslett/pkg/query"
 	"github.com/newslett/newslett/pkg/store"
 )
 
@@ -26,22 +28,23 @@ type Hub struct {
 	log     *slog.Logger
 
 	// mu also guards the queue and the subscriptions of every session.
-	mu       sync.Mutex
-	head     article.ID
-	matcher  *match.Matcher[*Subscription]
+	mu   sync.Mutex
+	head article.ID
+	// matchers has one for most queries, under "". Those that name a feed or a
+	// category go to their owner's, since each owner has names of their own.
+	matchers map[string]*match.Matcher[*Subscription]
 	sessions map[*Session]struct{}
 }
 
 // NewHub returns a hub, and the archive that feeds it.
 func NewHub(s *store.Store, indexBudget int, log *slog.Logger) *Hub {
-	h := &Hub{log: log, matcher: match.New[*Subscription](), sessions: map[*Session]struct{}{}}
+	h := &Hub{log: log, matchers: map[string]*match.Matcher[*Subscription]{}, sessions: map[*Session]struct{}{}}
 	h.Archive = archive.New(s, indexBudget, h.advance)
 	h.recent = newRecent(h.Archive.Articles)
 	return h
 }
 
 func (h *Hub) advance(head article.ID, arrived []*article.Document) {
-	view := h.Archive.View()
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if arrived == nil {
@@ -51,16 +54,31 @@ func (h *Hub) advance(head article.ID, arrived []*article.Document) {
 	}
 	var matched []*Subscription
 	for _, d := range arrived {
-		labels := view.Labels(d.Source)
-		if labels == nil {
-			continue
+		matched = matched[:0]
+		for owner, matcher := range h.matchers {
+			if owner == "" {
+				matched = matcher.Match(matched, d)
+			} else if labels := h.Archive.View(owner).Labels(d.Source, d.ID); labels != nil {
+				matched = matcher.Match(matched, labels.Apply(d))
+			}
 		}
-		matched = h.matcher.Match(matched[:0], labels.Apply(d))
 		for _, sub := range matched {
-			sub.session.offer(d.ID, sub)
+			if sub.session.view().Labels(d.Source, d.ID) != nil {
+				sub.session.offer(d.ID, sub)
+			}
 		}
 	}
 	h.head = head
+}
+
+func (h *Hub) matcherFor(owner string, q *query.Query) *match.Matcher[*Subscription] {
+	if !slices.ContainsFunc(q.Terms, func(t query.Term) bool { return t.Field == article.Feed || t.Field == article.Category }) {
+		owner = ""
+	}
+	if h.matchers[owner] == nil {
+		h.matchers[owner] = match.New[*Subscription]()
+	}
+	return h.matchers[owner]
 }
 
 // Start reads where a client wants to begin: "" for the beginning, "now", or

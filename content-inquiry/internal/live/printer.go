@@ -8,6 +8,7 @@ import (
 
 	"github.com/newslett/newslett/pkg/api"
 	"github.com/newslett/newslett/pkg/article"
+	"github.com/newslett/newslett/pkg/auth"
 	"github.com/newslett/newslett/pkg/index"
 	"github.com/newslett/newslett/pkg/query"
 )
@@ -22,7 +23,9 @@ type Printer struct {
 }
 
 // NewPrinter returns a printer with no query.
-func NewPrinter(hub *Hub, out io.Writer) *Printer { return &Printer{session: hub.Open(), out: out} }
+func NewPrinter(hub *Hub, out io.Writer) *Printer {
+	return &Printer{session: hub.Open(auth.Operator), out: out}
+}
 
 // Run prints until ctx ends.
 func (p *Printer) Run(ctx context.Context) {

@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 
 	"github.com/newslett/newslett/pkg/article"
+	"github.com/newslett/newslett/pkg/index"
 	"github.com/newslett/newslett/pkg/match"
 	"github.com/newslett/newslett/pkg/query"
 
@@ -17,8 +18,9 @@ const maxQueued = 512
 
 // Session is the subscriptions of one client, and the work it has yet to do for them.
 type Session struct {
-	hub  *Hub
-	work wake.Signal
+	hub   *Hub
+	owner string
+	work  wake.Signal
 
 	subscriptions map[*Subscription]struct{}
 	queue         []step
@@ -32,6 +34,7 @@ type Subscription struct {
 	Name []byte
 
 	session *Session
+	matcher *match.Matcher[*Subscription]
 	handle  match.Handle
 	// liveAfter is the id after which the matcher answers for the subscription.
 	liveAfter article.ID
@@ -54,13 +57,15 @@ type hit struct {
 }
 
 // Open starts a session. Close must follow.
-func (h *Hub) Open() *Session {
-	s := &Session{hub: h, work: wake.NewSignal(), subscriptions: map[*Subscription]struct{}{}}
+func (h *Hub) Open(owner string) *Session {
+	s := &Session{hub: h, owner: owner, work: wake.NewSignal(), subscriptions: map[*Subscription]struct{}{}}
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.sessions[s] = struct{}{}
 	return s
 }
+
+func (s *Session) view() *index.View { return s.hub.Archive.View(s.owner) }
 
 // Close ends all the session's subscriptions.
 func (s *Session) Close() {
@@ -77,7 +82,8 @@ func (s *Session) Subscribe(sub *Subscription, after article.ID) {
 	s.hub.mu.Lock()
 	defer s.hub.mu.Unlock()
 	// The index can be an event ahead of the hub, and so can after.
-	sub.session, sub.liveAfter, sub.handle = s, max(s.hub.head, after), s.hub.matcher.Add(sub.Query, sub)
+	sub.session, sub.liveAfter, sub.matcher = s, max(s.hub.head, after), s.hub.matcherFor(s.owner, sub.Query)
+	sub.handle = sub.matcher.Add(sub.Query, sub)
 	s.subscriptions[sub] = struct{}{}
 	s.push(step{history: sub, after: after})
 }
@@ -92,7 +98,7 @@ func (s *Session) Unsubscribe(sub *Subscription) {
 
 func (s *Session) remove(sub *Subscription) {
 	sub.cancelled.Store(true)
-	s.hub.matcher.Remove(sub.handle)
+	sub.matcher.Remove(sub.handle)
 	delete(s.subscriptions, sub)
 }
 

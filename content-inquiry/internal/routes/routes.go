@@ -9,6 +9,7 @@ import (
 	"github.com/newslett/newslett/content-inquiry/internal/archive"
 	"github.com/newslett/newslett/content-inquiry/internal/live"
 	"github.com/newslett/newslett/pkg/api"
+	"github.com/newslett/newslett/pkg/auth"
 	"github.com/newslett/newslett/pkg/query"
 	"github.com/newslett/newslett/pkg/server"
 )
@@ -27,21 +28,21 @@ type Routes struct {
 // Add puts the routes on a router.
 func (h *Routes) Add(r *server.Router) {
 	h.router = r
-	server.Handle(r, server.Route{Method: "GET", Path: api.Prefix + "/search", ID: "search",
+	server.Handle(r, server.Route{Method: "GET", Path: api.Prefix + "/search", ID: "search", Needs: auth.Read,
 		Summary: "Search the archive, latest first"}, h.search)
-	server.Handle(r, server.Route{Method: "GET", Path: api.Prefix + "/search/explain", ID: "explain",
+	server.Handle(r, server.Route{Method: "GET", Path: api.Prefix + "/search/explain", ID: "explain", Needs: auth.Read,
 		Summary: "Show how a query is read, and where its matches come from"}, h.explain)
-	server.Handle(r, server.Route{Method: "GET", Path: api.Prefix + "/articles/{id}", ID: "getArticle",
+	server.Handle(r, server.Route{Method: "GET", Path: api.Prefix + "/articles/{id}", ID: "getArticle", Needs: auth.Read,
 		Summary: "Read one article"}, h.article)
-	server.Handle(r, server.Route{Method: "POST", Path: api.Prefix + "/query/stdout", ID: "printMatches",
+	server.Handle(r, server.Route{Method: "POST", Path: api.Prefix + "/query/stdout", ID: "printMatches", Needs: auth.Operate,
 		Summary: "Print a query's matches, past and new, on the service's output"}, h.print)
-	r.HandleRaw(server.Route{Method: "GET", Path: api.Prefix + "/search/stream", ID: "streamMatches",
+	r.HandleRaw(server.Route{Method: "GET", Path: api.Prefix + "/search/stream", ID: "streamMatches", Needs: auth.Read, Stream: true,
 		Summary: "Receive a query's matches, past and new, as server-sent events"},
 		server.Raw{Gives: "text/event-stream", Query: map[string]string{
 			"q":     "The query; without it, every article.",
 			"since": `The id of the last article received, or "now". Last-Event-ID overrides it.`,
 		}}, h.stream)
-	r.HandleRaw(server.Route{Method: "GET", Path: "/subscribe", ID: "subscribe", Status: http.StatusSwitchingProtocols,
+	r.HandleRaw(server.Route{Method: "GET", Path: "/subscribe", ID: "subscribe", Needs: auth.Read, Stream: true, Status: http.StatusSwitchingProtocols,
 		Summary: "Open a WebSocket for standing queries"}, server.Raw{}, h.subscribe)
 }
 
@@ -64,7 +65,7 @@ func (h *Routes) search(ctx context.Context, in *searchInput) (*server.Body[api.
 	if err != nil {
 		return nil, err
 	}
-	return server.Reply(h.Archive.Search(ctx, q, in.Limit, in.Cursor))
+	return server.Reply(h.Archive.Search(ctx, auth.From(ctx).Owner, q, in.Limit, in.Cursor))
 }
 
 type explainInput struct {
@@ -76,7 +77,7 @@ func (h *Routes) explain(ctx context.Context, in *explainInput) (*server.Body[ap
 	if err != nil {
 		return nil, err
 	}
-	return server.Reply(h.Archive.Explain(ctx, q))
+	return server.Reply(h.Archive.Explain(ctx, auth.From(ctx).Owner, q))
 }
 
 type articleInput struct {
@@ -84,7 +85,7 @@ type articleInput struct {
 }
 
 func (h *Routes) article(ctx context.Context, in *articleInput) (*server.Body[api.FullArticle], error) {
-	return server.Reply(h.Archive.Article(ctx, in.ID))
+	return server.Reply(h.Archive.Article(ctx, auth.From(ctx).Owner, in.ID))
 }
 
 type stdoutQuery struct {

@@ -9,6 +9,7 @@ import (
 	"github.com/newslett/newslett/content-inquiry/internal/live"
 	"github.com/newslett/newslett/pkg/api"
 	"github.com/newslett/newslett/pkg/article"
+	"github.com/newslett/newslett/pkg/auth"
 	"github.com/newslett/newslett/pkg/index"
 	"github.com/newslett/newslett/pkg/server"
 )
@@ -23,7 +24,7 @@ func (h *Routes) stream(w http.ResponseWriter, req *http.Request) error {
 		return err
 	}
 	h.router.ServeEvents(w, req, func(ctx context.Context, events *server.EventStream) {
-		session := h.Hub.Open()
+		session := h.Hub.Open(auth.From(ctx).Owner)
 		defer session.Close()
 		session.Subscribe(&live.Subscription{Query: q, Name: []byte{}}, after)
 		_ = session.Run(ctx, eventSink{events}) // it ends only when the client or the server goes

@@ -14,6 +14,7 @@ import (
 	"github.com/newslett/newslett/content-inquiry/internal/live"
 	"github.com/newslett/newslett/pkg/api"
 	"github.com/newslett/newslett/pkg/article"
+	"github.com/newslett/newslett/pkg/auth"
 	"github.com/newslett/newslett/pkg/index"
 	"github.com/newslett/newslett/pkg/problem"
 	"github.com/newslett/newslett/pkg/query"
@@ -30,7 +31,7 @@ func (h *Routes) subscribe(w http.ResponseWriter, req *http.Request) error {
 		if socket.Write([]byte(welcome)) != nil {
 			return
 		}
-		c := &client{Routes: h, socket: socket, session: h.Hub.Open(), named: map[string]*live.Subscription{}}
+		c := &client{Routes: h, socket: socket, session: h.Hub.Open(auth.From(ctx).Owner), named: map[string]*live.Subscription{}}
 		defer c.session.Close()
 		ctx, cancel := context.WithCancel(ctx)
 		var delivering sync.WaitGroup

@@ -19,6 +19,8 @@ import (
 
 // Feed is one document.
 type Feed struct {
+	// Text is the whole document, in UTF-8.
+	Text     string
 	Language string
 	// Home is the site's address, or else the feed's.
 	Home string
@@ -81,7 +83,7 @@ func Parse(body []byte, contentType string, address *url.URL) (*Feed, error) {
 	if err != nil {
 		return nil, err
 	}
-	f.Home = cmp.Or(f.Home, markup.Link(address, "/"))
+	f.Text, f.Home = document, cmp.Or(f.Home, markup.Link(address, "/"))
 	return f, nil
 }
 

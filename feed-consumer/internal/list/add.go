@@ -5,7 +5,6 @@ import (
 	"context"
 
 	"github.com/newslett/newslett/pkg/api"
-	"github.com/newslett/newslett/pkg/problem"
 )
 
 // addition is a new feed that waits for its turn. A script that adds many at
@@ -18,7 +17,8 @@ type addition struct {
 
 // Add puts a new feed in an owner's list, and has it polled.
 func (l *List) Add(ctx context.Context, owner string, feed api.Feed) error {
-	w, err := l.check(feed)
+	feed.NewName = ""
+	w, err := l.check(owner, feed)
 	if err != nil || w.settings.URL == "" {
 		return cmp.Or(err, errNoURL)
 	}
@@ -44,10 +44,8 @@ func (l *List) addAll(ctx context.Context, all []*addition) error {
 		}
 		err := l.edit(ctx, owner, names, urls, func(d *draft) error {
 			for _, a := range additions {
-				if a.err = nil; d.active(a.name) == nil {
+				if a.err = cmp.Or(d.checkFree(a.name), d.checkRoom()); a.err == nil {
 					d.grant(a.wish)
-				} else {
-					a.err = problem.Conflict.Errorf("a feed named %q already exists; choose another name, or change it with PUT", a.name)
 				}
 			}
 			return nil

@@ -3,13 +3,14 @@ package list
 import (
 	"context"
 	"maps"
+	"math"
 	"slices"
 	"time"
 
-	"go.mongodb.org/mongo-driver/v2/bson"
-
 	"github.com/newslett/newslett/feed-consumer/internal/source"
+	"github.com/newslett/newslett/pkg/auth"
 	"github.com/newslett/newslett/pkg/follow"
+	"github.com/newslett/newslett/pkg/problem"
 )
 
 // editSize is how many new feeds go into one edit, which keeps its transaction short.
@@ -18,11 +19,13 @@ const editSize = 500
 // draft is the part of the store that one edit of an owner's list can touch.
 // The edit changes it in memory, so thousands of feeds cost a few round trips.
 type draft struct {
-	owner   string
-	byName  map[string][]*tie // the owner's
-	byURL   map[string][]*shared
-	changed map[*tie]bool
-	poll    map[*shared]bool
+	owner string
+	// room is how many more feeds the owner may have, of the limit.
+	room, limit int
+	byName      map[string][]*tie // the owner's
+	byURL       map[string][]*shared
+	changed     map[*tie]bool
+	poll        map[*shared]bool
 }
 
 // shared is a source with everybody's follows of it.
@@ -80,7 +83,14 @@ func (l *List) loadDraft(ctx context.Context, owner string, names, urls []string
 	if err != nil {
 		return nil, err
 	}
-	d := &draft{owner, map[string][]*tie{}, map[string][]*shared{}, map[*tie]bool{}, map[*shared]bool{}}
+	d := &draft{owner, math.MaxInt, l.quota.MaxMemberFeeds, map[string][]*tie{}, map[string][]*shared{}, map[*tie]bool{}, map[*shared]bool{}}
+	if owner != auth.Operator {
+		count, err := l.follows.Count(ctx, owner)
+		if err != nil {
+			return nil, err
+		}
+		d.room = d.limit - count
+	}
 	sources := map[source.ID]*shared{}
 	for _, s := range append(byID, byURL...) {
 		if sources[s.ID] == nil {
@@ -102,7 +112,9 @@ func (l *List) saveDraft(ctx context.Context, d *draft) (follows []*follow.Follo
 	}
 	var fresh, kept []*source.Source
 	for s := range touched {
-		s.settle()
+		if s.settle() {
+			d.poll[s] = true
+		}
 		if s.purged {
 			if err := l.articles.Entomb(ctx, s.ID); err != nil {
 				return nil, err
@@ -126,18 +138,26 @@ func (l *List) saveDraft(ctx context.Context, d *draft) (follows []*follow.Follo
 	return follows, l.sources.Put(ctx, kept)
 }
 
-// settle derives what a source takes from its followers.
-func (s *shared) settle() {
-	s.Polled, s.Interval = false, 0
+// settle derives what a source takes from its followers, and reports whether
+// that calls for reading the feed again.
+func (s *shared) settle() bool {
+	wasKept, wasTrusted := s.Kept, s.Trusted
+	s.Polled, s.Kept, s.Trusted, s.Interval = false, false, false, 0
 	for _, t := range s.ties {
 		if t.State != follow.Active {
 			continue
 		}
-		s.Polled = s.Settings.URL != ""
+		s.Polled, s.Kept, s.Trusted = s.Settings.URL != "", s.Kept || t.Owner != auth.Operator, s.Trusted || t.Owner == auth.Operator
 		if t.Interval > 0 && (s.Interval == 0 || t.Interval < s.Interval) {
 			s.Interval = t.Interval
 		}
 	}
+	gained := s.Polled && (s.Kept && !wasKept || s.Trusted && !wasTrusted)
+	if gained {
+		s.State.Forget()
+		s.State.NextCheck, s.Claim = time.Time{}, ""
+	}
+	return gained
 }
 
 func (d *draft) index(s *shared) {
@@ -158,7 +178,7 @@ func (d *draft) attach(t *tie) {
 // active returns the owner's feed of that name, or nil.
 func (d *draft) active(name string) *tie {
 	for _, t := range d.byName[name] {
-		if t.State == follow.Active {
+		if t.State == follow.Active && t.Name == name {
 			return t
 		}
 	}
@@ -175,58 +195,20 @@ func (d *draft) activeAt(url string) *tie {
 	return nil
 }
 
+func (d *draft) checkFree(name string) error {
+	if d.active(name) != nil {
+		return problem.Conflict.Errorf("a feed named %q already exists; choose another name, or change it with PUT", name)
+	}
+	return nil
+}
+
+func (d *draft) checkRoom() error {
+	if d.room <= 0 {
+		return problem.Conflict.Errorf("you have reached the limit of %d feeds (max-member-feeds)", d.limit)
+	}
+	return nil
+}
+
 func (d *draft) isOwnActive(t *tie) bool { return t.Owner == d.owner && t.State == follow.Active }
 
 func (d *draft) set(t *tie, state follow.State) { t.State, d.changed[t] = state, true }
-
-// grant makes the wish true, in place of the feed that has its name, if any.
-func (d *draft) grant(w wish) *tie {
-	previous := d.active(w.name)
-	if previous != nil {
-		d.set(previous, follow.Removed)
-	}
-	s := d.sourceFor(w.settings, previous)
-	for _, t := range s.ties { // the new follow takes over from the owner's removed ones
-		if t.Owner == d.owner && t.State == follow.Removed {
-			d.set(t, follow.Dropped)
-		}
-	}
-	t := &tie{&follow.Follow{ID: bson.NewObjectID(), Owner: d.owner, Name: w.name, Category: w.category, Interval: w.interval}, s}
-	if previous != nil && previous.to == s {
-		t.ID = previous.ID
-		delete(d.changed, previous)
-	}
-	d.set(t, follow.Active)
-	d.attach(t)
-
-	if s.Settings.URL != "" && (previous == nil || previous.to != s || s.State.Retired || s.State.NextCheck.IsZero() || w.interval != previous.Interval) {
-		s.State.Retired, s.State.NextCheck, d.poll[s] = false, time.Time{}, true
-	}
-	return t
-}
-
-// sourceFor finds or makes the source that has the settings. One that only the
-// owner knew is changed in place, so that its articles are not fetched again.
-func (d *draft) sourceFor(settings source.Settings, previous *tie) *shared {
-	candidates := d.byURL[settings.URL]
-	if previous != nil {
-		candidates = append([]*shared{previous.to}, candidates...)
-	}
-	for _, s := range candidates {
-		moved := s.Settings
-		if moved.URL = s.URL(); s.Settings == settings || moved == settings {
-			return s
-		}
-	}
-	for _, s := range candidates {
-		if slices.ContainsFunc(s.ties, func(t *tie) bool { return t.Owner != d.owner || t.State == follow.Active }) {
-			continue
-		}
-		// Dropping the claim voids a poll that is under way with the old settings.
-		s.Settings, s.State, s.Push, s.Claim = settings, source.State{}, source.Push{}, ""
-		return s
-	}
-	s := &shared{Source: &source.Source{Settings: settings}}
-	d.index(s)
-	return s
-}

@@ -1,30 +1,35 @@
 package list
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
 	"github.com/newslett/newslett/feed-consumer/internal/source"
 	"github.com/newslett/newslett/pkg/api"
+	"github.com/newslett/newslett/pkg/auth"
 	"github.com/newslett/newslett/pkg/follow"
 	"github.com/newslett/newslett/pkg/problem"
 )
 
 // Update replaces the settings of feeds, found by their names: all or none.
 func (l *List) Update(ctx context.Context, owner string, feeds ...api.Feed) error {
-	wishes, names, urls := make([]wish, len(feeds)), make([]string, len(feeds)), make([]string, len(feeds))
+	wishes, names, urls := make([]wish, len(feeds)), []string{}, make([]string, len(feeds))
 	for i, feed := range feeds {
-		w, err := l.check(feed)
+		w, err := l.check(owner, feed)
 		if err != nil {
 			return err
 		}
-		wishes[i], names[i], urls[i] = w, w.name, w.settings.URL
+		wishes[i], names, urls[i] = w, append(names, w.name, w.oldName), w.settings.URL
 	}
 	return l.edit(ctx, owner, names, urls, func(d *draft) error {
 		for _, w := range wishes {
-			if current := d.active(w.name); current == nil {
-				return errNoFeed(w.name)
+			if current := d.active(w.oldName); current == nil {
+				return errNoFeed(w.oldName)
+			} else if err := d.checkFree(w.name); err != nil && w.name != w.oldName {
+				return err
 			} else if w.settings.URL == "" && current.to.Settings.URL != "" {
 				return errNoURL
 			}
@@ -99,24 +104,43 @@ func (l *List) Remove(ctx context.Context, owner, name string, purge bool) error
 	}
 	defer l.hooks.Erase() // which also finishes what fails here
 	for _, id := range purged {
-		if err := l.articles.Erase(ctx, id); err != nil {
+		if err := cmp.Or(l.documents.Drop(ctx, id), l.articles.Erase(ctx, id)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
+// Erase purges all of an owner's feeds.
+func (l *List) Erase(ctx context.Context, owner string) error {
+	follows, err := l.follows.All(ctx, owner)
+	for _, f := range follows {
+		// Two can have one name, and go together.
+		err := l.Remove(ctx, owner, f.Name, true)
+		if _, gone := errors.AsType[*problem.Error](err); err != nil && !gone {
+			return err
+		}
+	}
+	return err
+}
+
 // ImportSource returns the source that articles imported under a name go to:
 // that of the feed with the name, or else a new one that is never polled.
 func (l *List) ImportSource(ctx context.Context, owner, name, language string) (*source.Source, error) {
-	w, err := l.check(api.Feed{Name: name, Language: language})
+	w, err := l.check(owner, api.Feed{Name: name, Language: language})
 	if err != nil {
 		return nil, err
 	}
 	var target *tie
 	err = l.edit(ctx, owner, []string{w.name}, nil, func(d *draft) error {
 		if target = d.active(w.name); target != nil {
+			if owner != auth.Operator && target.to.Settings.URL != "" { // others may share its source
+				return problem.Conflict.Errorf("%q is a feed that is polled; import under another name", w.name)
+			}
 			return nil
+		}
+		if err := d.checkRoom(); err != nil {
+			return err
 		}
 		removed := slices.IndexFunc(d.byName[w.name], func(t *tie) bool { return t.to.Settings.URL == "" })
 		if removed < 0 {

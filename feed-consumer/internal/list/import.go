@@ -14,7 +14,7 @@ import (
 // number, and a feed that has no content location gets the one given.
 func (l *List) Import(ctx context.Context, owner string, feeds []api.Feed, contentLocation string) (api.Imported, error) {
 	var result api.Imported
-	if _, err := l.check(api.Feed{Name: "any", ContentLocation: contentLocation}); err != nil {
+	if _, err := l.check(owner, api.Feed{Name: "any", ContentLocation: contentLocation}); err != nil {
 		return result, err
 	}
 	follows, err := l.follows.List(ctx, owner)
@@ -31,7 +31,7 @@ func (l *List) Import(ctx context.Context, owner string, feeds []api.Feed, conte
 		for _, feed := range chunk {
 			feed.Name, feed.Category = shorten(feed.Name), shorten(feed.Category)
 			feed.ContentLocation = cmp.Or(feed.ContentLocation, contentLocation)
-			w, err := l.check(feed)
+			w, err := l.check(owner, feed)
 			if err != nil || w.settings.URL == "" {
 				result.Invalid++
 				result.Reasons = append(result.Reasons, fmt.Sprintf("%s: %v", feed.Name, cmp.Or(err, errNoURL)))
@@ -48,12 +48,16 @@ func (l *List) Import(ctx context.Context, owner string, feeds []api.Feed, conte
 					reasons = append(reasons, fmt.Sprintf("%s: already in the list as %q", w.name, existing.Name))
 					continue
 				}
+				if err := d.checkRoom(); err != nil {
+					reasons = append(reasons, fmt.Sprintf("%s: %v", w.name, err))
+					continue
+				}
 				base, n := w.name, max(1, taken[w.name], used[w.name])
 				for taken[w.name] > 0 || d.active(w.name) != nil {
 					n++
 					w.name = fmt.Sprintf("%s (%d)", base, n)
 				}
-				used[w.name], used[base] = 1, n
+				used[w.name], used[base], w.oldName = 1, n, w.name
 				d.grant(w)
 			}
 			return nil

@@ -7,13 +7,16 @@ import (
 	"context"
 	"strings"
 
+	"github.com/newslett/newslett/feed-consumer/internal/document"
 	"github.com/newslett/newslett/feed-consumer/internal/source"
 	"github.com/newslett/newslett/pkg/api"
 	"github.com/newslett/newslett/pkg/articlelog"
+	"github.com/newslett/newslett/pkg/auth"
 	"github.com/newslett/newslett/pkg/batch"
 	"github.com/newslett/newslett/pkg/follow"
 	"github.com/newslett/newslett/pkg/outbound"
 	"github.com/newslett/newslett/pkg/problem"
+	"github.com/newslett/newslett/pkg/store"
 )
 
 // List holds everybody's lists.
@@ -21,11 +24,19 @@ type List struct {
 	follows   *follow.Store
 	sources   *source.Store
 	articles  *articlelog.Log
+	documents *document.Store
+	quota     Quota
 	outbound  *outbound.Guard
 	hooks     Hooks
 	additions *batch.Queue[*addition]
 	// turn spares this process's edits from conflicting with each other in the store.
 	turn chan struct{}
+}
+
+// Quota limits what one member can have. The operator has none.
+type Quota struct {
+	MaxMemberFeeds    int `default:"5000" help:"Most feeds in a member's list."`
+	MaxMemberImported int `default:"1000000" help:"Most articles that a member can have imported."`
 }
 
 // Hooks start the work that follows from an edit.
@@ -35,8 +46,11 @@ type Hooks struct {
 }
 
 // New returns the lists in a store.
-func New(follows *follow.Store, sources *source.Store, articles *articlelog.Log, guard *outbound.Guard, hooks Hooks) *List {
-	l := &List{follows: follows, sources: sources, articles: articles, outbound: guard, hooks: hooks, turn: make(chan struct{}, 1)}
+func New(db *store.Store, sources *source.Store, guard *outbound.Guard, quota Quota, hooks Hooks) *List {
+	l := &List{
+		follows: follow.New(db), sources: sources, articles: articlelog.New(db), documents: document.New(db),
+		outbound: guard, quota: quota, hooks: hooks, turn: make(chan struct{}, 1),
+	}
 	l.additions = batch.NewQueue(l.addAll, func(*addition) float64 { return 1.0 / editSize })
 	return l
 }
@@ -57,12 +71,8 @@ func (l *List) Feeds(ctx context.Context, owner string) ([]api.FeedHealth, error
 		if s == nil { // purged between the two reads
 			continue
 		}
-		health := api.FeedHealth{
-			Feed: describe(f, s), Articles: counts[s.ID],
-			LastChecked: s.State.LastChecked, LastChanged: s.State.LastChanged, NextCheck: s.State.NextCheck,
-			LastError: cmp.Or(s.State.LastError, s.State.TextError), Offline: s.State.Offline, Retired: s.State.Retired,
-			SummariesOnly: s.State.SummariesOnly, PossibleGap: s.State.PossibleGap, PushedUntil: s.Push.Until,
-		}
+		health := listed(f, s).FeedHealth
+		health.Articles = counts[s.ID]
 		feeds = append(feeds, health)
 	}
 	return feeds, nil
@@ -80,11 +90,11 @@ func (l *List) Sources(ctx context.Context, owner, name string) ([]source.ID, er
 		}
 		return nil, cmp.Or(err, errNoFeed(name))
 	}
-	_, sources, err := l.load(ctx, owner)
+	feeds, err := l.Polled(ctx, owner)
 	var ids []source.ID
-	for id, s := range sources {
-		if s.Polled && !s.State.Retired {
-			ids = append(ids, id)
+	for _, f := range feeds {
+		if !f.Retired {
+			ids = append(ids, f.Source)
 		}
 	}
 	return ids, err
@@ -103,11 +113,68 @@ func (l *List) load(ctx context.Context, owner string) ([]*follow.Follow, map[so
 	return follows, sources, err
 }
 
-func describe(f *follow.Follow, s *source.Source) api.Feed {
-	return api.Feed{
-		Name: f.Name, URL: s.URL(), ContentLocation: s.Settings.ContentLocation, ContentDomSelector: s.Settings.Selector,
-		ExternalLink: s.Settings.ExternalLink, Category: f.Category, Language: s.Settings.Language, Interval: spellInterval(f.Interval),
+// Listed is a feed, with what only this service needs to know of it.
+type Listed struct {
+	api.FeedHealth
+	Source source.ID
+	// Given is the URL before any move.
+	Given string
+}
+
+func listed(f *follow.Follow, s *source.Source) *Listed {
+	return &Listed{Source: s.ID, Given: s.Settings.URL, FeedHealth: api.FeedHealth{
+		Feed: api.Feed{
+			Name: f.Name, URL: s.URL(), ContentLocation: s.Settings.ContentLocation, ContentDomSelector: s.Settings.Selector,
+			ExternalLink: s.Settings.ExternalLink, Category: f.Category, Language: s.Settings.Language, Interval: spellInterval(f.Interval),
+		},
+		LastChecked: s.State.LastChecked, LastChanged: s.State.LastChanged, NextCheck: s.State.NextCheck,
+		LastError: cmp.Or(s.State.LastError, s.State.TextError), Offline: s.State.Offline, Retired: s.State.Retired,
+		SummariesOnly: s.State.SummariesOnly, PossibleGap: s.State.PossibleGap, PushedUntil: s.Push.Until,
+	}}
+}
+
+// Polled returns an owner's feeds that have a URL, by name.
+func (l *List) Polled(ctx context.Context, owner string) (feeds []*Listed, err error) {
+	follows, sources, err := l.load(ctx, owner)
+	for _, f := range follows {
+		if s := sources[f.Source]; s != nil && s.Polled {
+			feeds = append(feeds, listed(f, s))
+		}
 	}
+	return feeds, err
+}
+
+// At returns an owner's feed that is or was at a URL, or nil.
+func (l *List) At(ctx context.Context, owner, url string) (*Listed, error) {
+	d, err := l.loadDraft(ctx, owner, nil, []string{url})
+	if err != nil || d.activeAt(url) == nil {
+		return nil, err
+	}
+	t := d.activeAt(url)
+	return listed(t.Follow, t.to.Source), nil
+}
+
+// CheckImport says whether an owner may import more articles.
+func (l *List) CheckImport(ctx context.Context, owner string) error {
+	if owner == auth.Operator {
+		return nil
+	}
+	follows, err := l.follows.All(ctx, owner)
+	if err != nil {
+		return err
+	}
+	sources, sourcesErr := l.sources.ByID(ctx, sourceIDs(follows))
+	counts, countsErr := l.articles.Counts(ctx, sourceIDs(follows)...)
+	imported := 0
+	for _, s := range sources {
+		if s.Settings.URL == "" {
+			imported += counts[s.ID]
+		}
+	}
+	if imported >= l.quota.MaxMemberImported {
+		return problem.Conflict.Errorf("you have reached the limit of %d imported articles (max-member-imported); purge an import to make room", l.quota.MaxMemberImported)
+	}
+	return cmp.Or(sourcesErr, countsErr)
 }
 
 func sourceIDs(follows []*follow.Follow) []source.ID {

@@ -13,6 +13,7 @@ import (
 	"github.com/newslett/newslett/feed-consumer/internal/markup"
 	"github.com/newslett/newslett/feed-consumer/internal/source"
 	"github.com/newslett/newslett/pkg/api"
+	"github.com/newslett/newslett/pkg/auth"
 	"github.com/newslett/newslett/pkg/problem"
 )
 
@@ -26,14 +27,16 @@ const (
 // wish is a feed as its owner wants it, checked and in its one spelling.
 type wish struct {
 	name, category string
-	interval       time.Duration
-	settings       source.Settings
+	// oldName is that of the feed to replace, which is name unless it is being renamed.
+	oldName  string
+	interval time.Duration
+	settings source.Settings
 }
 
 var languageTag = regexp.MustCompile(`^[A-Za-z]{2,3}([-_][A-Za-z0-9]{1,8}){0,4}$`)
 
-func (l *List) check(f api.Feed) (w wish, err error) {
-	w = wish{name: strings.TrimSpace(f.Name), category: strings.TrimSpace(f.Category), settings: source.Settings{
+func (l *List) check(owner string, f api.Feed) (w wish, err error) {
+	w = wish{oldName: strings.TrimSpace(f.Name), name: strings.TrimSpace(cmp.Or(f.NewName, f.Name)), category: strings.TrimSpace(f.Category), settings: source.Settings{
 		ContentLocation: cmp.Or(strings.ToUpper(strings.TrimSpace(f.ContentLocation)), api.FromContent),
 		Selector:        strings.TrimSpace(f.ContentDomSelector),
 		ExternalLink:    cmp.Or(strings.ToUpper(strings.TrimSpace(f.ExternalLink)), api.FromLink),
@@ -60,9 +63,12 @@ func (l *List) check(f api.Feed) (w wish, err error) {
 		if w.interval, err = time.ParseDuration(interval); err != nil || w.interval < time.Second || w.interval > maxInterval {
 			return w, problem.Invalid.Errorf("interval must be a duration from 1s to 720h, such as 15m or 2h")
 		}
+		if owner != auth.Operator && w.interval < time.Minute {
+			return w, problem.Invalid.Errorf("a member's interval must be at least 1m")
+		}
 	}
 	if address := strings.TrimSpace(f.URL); address != "" {
-		w.settings.URL, err = l.checkURL(address)
+		w.settings.URL, err = l.checkURL(address, owner == auth.Operator)
 	}
 	return w, err
 }
@@ -73,7 +79,7 @@ func isLabel(s string) bool {
 	return utf8.RuneCountInString(s) <= maxName && !strings.ContainsFunc(s, unicode.IsControl)
 }
 
-func (l *List) checkURL(address string) (string, error) {
+func (l *List) checkURL(address string, trusted bool) (string, error) {
 	if rest, ok := strings.CutPrefix(address, "feed:"); ok { // feed://host/… and feed:https://host/…
 		if address = rest; strings.HasPrefix(rest, "//") {
 			address = "http:" + rest
@@ -84,7 +90,7 @@ func (l *List) checkURL(address string) (string, error) {
 		return "", problem.Invalid.Errorf("rssUrl must be a URL that starts with http:// or https://, of up to %d bytes", maxURL)
 	}
 	if literal, err := netip.ParseAddr(u.Hostname()); err == nil {
-		if err := l.outbound.Check(literal, true); err != nil {
+		if err := l.outbound.Check(literal, trusted); err != nil {
 			return "", problem.Invalid.Errorf("rssUrl: %v", err)
 		}
 	}

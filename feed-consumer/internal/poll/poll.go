@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"net/http"
@@ -58,12 +59,12 @@ func (p *Poller) read(ctx context.Context, s *source.Source, round time.Time) (a
 		}
 	}()
 	state := &s.State
-	response, document, err := p.download(ctx, s, fetch.Request{URL: s.URL(), ETag: state.ETag, LastModified: state.LastModified})
+	response, parsed, err := p.download(ctx, s, fetch.Request{URL: s.URL(), ETag: state.ETag, LastModified: state.LastModified})
 	// A site's address stands for its feed's, but only until a feed has been
 	// read: a login page in its place later must not move the subscription.
 	if page, ok := errors.AsType[*feed.PageError](err); ok && state.Hash == nil {
 		for _, address := range page.Feeds[:min(len(page.Feeds), 3)] {
-			if response, document, err = p.download(ctx, s, fetch.Request{URL: address}); err == nil {
+			if response, parsed, err = p.download(ctx, s, fetch.Request{URL: address}); err == nil {
 				state.MovedTo = address
 				break
 			}
@@ -76,8 +77,8 @@ func (p *Poller) read(ctx context.Context, s *source.Source, round time.Time) (a
 	defer response.Close()
 
 	now, unfinished := time.Now(), time.Time{}
-	if document != nil {
-		result, err := p.Ingester.Feed(ctx, s, document, response.Close)
+	if parsed != nil {
+		result, err := p.Ingester.Feed(ctx, s, parsed, response.Close)
 		if added = result.Added; err != nil {
 			return added, storeError{err}
 		}
@@ -90,11 +91,11 @@ func (p *Poller) read(ctx context.Context, s *source.Source, round time.Time) (a
 		if result.Gap && !state.LastChecked.IsZero() {
 			state.PossibleGap = now
 		}
-		unfinished, state.TTL = result.ResumeAt, document.TTL
-		state.SummariesOnly = s.Settings.ContentLocation == api.FromContent && document.CarriesOnlySummaries()
-		state.Hub = cmp.Or(headerLink(response, "hub"), document.Hub)
+		unfinished, state.TTL = result.ResumeAt, parsed.TTL
+		state.SummariesOnly = s.Settings.ContentLocation == api.FromContent && parsed.CarriesOnlySummaries()
+		state.Hub = cmp.Or(headerLink(response, "hub"), parsed.Hub)
 		if state.Topic = ""; state.Hub != "" {
-			state.Topic = cmp.Or(headerLink(response, "self"), document.Self, response.URL.String())
+			state.Topic = cmp.Or(headerLink(response, "self"), parsed.Self, response.URL.String())
 		}
 	}
 	if !response.NotModified {
@@ -104,13 +105,14 @@ func (p *Poller) read(ctx context.Context, s *source.Source, round time.Time) (a
 	state.LastChecked, state.Failures, state.LastError, state.Offline, state.Retired = now, 0, "", "", false
 	state.NextCheck = afterSuccess(s, round, response.FreshFor)
 	if !unfinished.IsZero() { // the same document must be read again
-		state.ETag, state.LastModified, state.Hash, state.NextCheck = "", "", []byte{0}, unfinished
+		state.Forget()
+		state.NextCheck = unfinished
 	}
 	return added, nil
 }
 
 // download returns no document if it is the one that was read last time.
-func (p *Poller) download(ctx context.Context, s *source.Source, request fetch.Request) (_ *fetch.Response, document *feed.Feed, err error) {
+func (p *Poller) download(ctx context.Context, s *source.Source, request fetch.Request) (_ *fetch.Response, parsed *feed.Feed, err error) {
 	response, err := p.Client.Do(ctx, request)
 	if err != nil {
 		return nil, nil, err
@@ -120,15 +122,20 @@ func (p *Poller) download(ctx context.Context, s *source.Source, request fetch.R
 		return response, nil, nil
 	}
 	defer func() {
-		if document == nil {
+		if parsed == nil {
 			response.Close()
 		}
 	}()
-	if document, err = feed.Parse(response.Body, response.Header.Get("Content-Type"), response.URL); err != nil {
+	if parsed, err = feed.Parse(response.Body, response.Header.Get("Content-Type"), response.URL); err != nil {
 		return nil, nil, err
 	}
+	if s.Kept {
+		if err := p.Documents.Put(ctx, s.ID, hex.EncodeToString(hash[:]), parsed.Text); err != nil {
+			return nil, nil, storeError{err}
+		}
+	}
 	s.State.Hash, response.Body = hash[:], nil
-	return response, document, nil
+	return response, parsed, nil
 }
 
 // blame records a failed poll, unless the fault was not the feed's.
@@ -158,7 +165,7 @@ func (p *Poller) blame(ctx context.Context, s *source.Source, cause error) error
 		}
 	}
 	if state.Failures++; state.Failures == 1 {
-		p.Log.WarnContext(ctx, "a feed failed", "source", s.ID, "host", s.NamedHost(), "err", cause)
+		p.Log.WarnContext(ctx, "a feed failed", "source", s.ID, "err", cause)
 	}
 	state.Retired, state.NextCheck = false, afterFailure(s, now, retryAfter)
 	return nil

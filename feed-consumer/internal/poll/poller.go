@@ -12,6 +12,7 @@ import (
 
 	"github.com/robfig/cron/v3"
 
+	"github.com/newslett/newslett/feed-consumer/internal/document"
 	"github.com/newslett/newslett/feed-consumer/internal/fetch"
 	"github.com/newslett/newslett/feed-consumer/internal/ingest"
 	"github.com/newslett/newslett/feed-consumer/internal/source"
@@ -37,11 +38,12 @@ type Poller struct {
 
 // Options holds what a Poller needs.
 type Options struct {
-	Store    *store.Store
-	Sources  *source.Store
-	Client   *fetch.Client
-	Ingester *ingest.Ingester
-	Schedule Schedule
+	Store     *store.Store
+	Sources   *source.Store
+	Client    *fetch.Client
+	Ingester  *ingest.Ingester
+	Documents *document.Store
+	Schedule  Schedule
 	// FoundHub is called when a feed names a new WebSub hub.
 	FoundHub func()
 	Log      *slog.Logger

@@ -23,7 +23,7 @@ import (
 )
 
 func (h *Routes) exportOPML(w http.ResponseWriter, req *http.Request) error {
-	feeds, err := h.List.Feeds(req.Context(), auth.Caller(req.Context()))
+	feeds, err := h.List.Feeds(req.Context(), auth.From(req.Context()).Owner)
 	if err != nil {
 		return err
 	}
@@ -46,7 +46,7 @@ func (h *Routes) importOPML(w http.ResponseWriter, req *http.Request) error {
 	if err != nil {
 		return err
 	}
-	result, err := h.List.Import(req.Context(), auth.Caller(req.Context()), feeds, req.URL.Query().Get("contentLocation"))
+	result, err := h.List.Import(req.Context(), auth.From(req.Context()).Owner, feeds, req.URL.Query().Get("contentLocation"))
 	if err == nil {
 		server.WriteJSON(w, result)
 	}
@@ -81,8 +81,11 @@ func (h *Routes) importLines(ctx context.Context, name, language string, body io
 		if err := storing.Wait(); err != nil || len(chunk) == 0 {
 			return err
 		}
+		if err := h.List.CheckImport(ctx, auth.From(ctx).Owner); err != nil {
+			return err
+		}
 		if target == nil { // only now, so that a file with nothing in it leaves no feed behind
-			if target, err = h.List.ImportSource(ctx, auth.Caller(ctx), name, language); err != nil {
+			if target, err = h.List.ImportSource(ctx, auth.From(ctx).Owner, name, language); err != nil {
 				return err
 			}
 		}

@@ -33,7 +33,11 @@ var sample []byte
 // Add puts the routes on a router.
 func (h *Routes) Add(r *server.Router) {
 	route := func(method, path, id, summary string) server.Route {
-		return server.Route{Method: method, Path: api.Prefix + "/feed" + path, ID: id, Summary: summary}
+		needs := auth.Feeds
+		if method == "GET" {
+			needs = auth.Read
+		}
+		return server.Route{Needs: needs, Method: method, Path: api.Prefix + "/feed" + path, ID: id, Summary: summary}
 	}
 	server.Handle(r, route("GET", "/rss", "listFeeds", "List feeds, with their health"), h.feeds)
 	server.Handle(r, route("POST", "/rss", "addFeed", "Add a feed, and poll it at once"), h.add)
@@ -52,7 +56,7 @@ func (h *Routes) Add(r *server.Router) {
 	}, h.importArticles)
 
 	open := func(method, path, id, summary string) server.Route {
-		return server.Route{Method: method, Path: path, ID: id, Summary: summary, Open: true}
+		return server.Route{Method: method, Path: path, ID: id, Summary: summary, Needs: auth.Open}
 	}
 	r.HandleRaw(open("GET", websub.Path+"{callback}", "verifyPush", "For WebSub hubs: verify a subscription"),
 		server.Raw{Gives: "text/plain"}, h.verifyPush)
@@ -63,24 +67,24 @@ func (h *Routes) Add(r *server.Router) {
 }
 
 func (h *Routes) feeds(ctx context.Context, _ *struct{}) (*server.Body[[]api.FeedHealth], error) {
-	return server.Reply(h.List.Feeds(ctx, auth.Caller(ctx)))
+	return server.Reply(h.List.Feeds(ctx, auth.From(ctx).Owner))
 }
 
 func (h *Routes) add(ctx context.Context, in *server.Body[api.Feed]) (*server.Body[api.Status], error) {
-	return server.Reply(api.OK, h.List.Add(ctx, auth.Caller(ctx), in.Body))
+	return server.Reply(api.OK, h.List.Add(ctx, auth.From(ctx).Owner, in.Body))
 }
 
 func (h *Routes) update(ctx context.Context, in *server.Body[api.Feed]) (*server.Body[api.Status], error) {
-	return server.Reply(api.OK, h.List.Update(ctx, auth.Caller(ctx), in.Body))
+	return server.Reply(api.OK, h.List.Update(ctx, auth.From(ctx).Owner, in.Body))
 }
 
 func (h *Routes) change(ctx context.Context, in *server.Body[api.FeedChange]) (*server.Body[api.Changed], error) {
-	changed, err := h.List.Change(ctx, auth.Caller(ctx), in.Body)
+	changed, err := h.List.Change(ctx, auth.From(ctx).Owner, in.Body)
 	return server.Reply(api.Changed{Changed: changed}, err)
 }
 
 func (h *Routes) remove(ctx context.Context, in *server.Body[api.FeedRemoval]) (*server.Body[api.Status], error) {
-	return server.Reply(api.OK, h.List.Remove(ctx, auth.Caller(ctx), in.Body.Name, in.Body.Purge))
+	return server.Reply(api.OK, h.List.Remove(ctx, auth.From(ctx).Owner, in.Body.Name, in.Body.Purge))
 }
 
 func (h *Routes) refresh(ctx context.Context, in *server.Body[*api.Refresh]) (*server.Body[api.Refreshed], error) {
@@ -88,7 +92,7 @@ func (h *Routes) refresh(ctx context.Context, in *server.Body[*api.Refresh]) (*s
 	if in.Body != nil {
 		name = in.Body.Name
 	}
-	ids, err := h.List.Sources(ctx, auth.Caller(ctx), name)
+	ids, err := h.List.Sources(ctx, auth.From(ctx).Owner, name)
 	if err != nil {
 		return nil, err
 	}

@@ -26,6 +26,13 @@ type Source struct {
 	Settings Settings `bson:"settings"`
 	// Polled is set while anybody follows it and it has a URL.
 	Polled bool `bson:"polled"`
+	// Trusted is set while the operator follows it.
+	Trusted bool `bson:"trusted"`
+	// Kept is set while a member follows it, whose reader app may ask for its document.
+	Kept bool `bson:"kept"`
+	// Exclusive is set once a member has pointed it at another URL. It then
+	// holds articles from elsewhere, and nobody else may come to share it.
+	Exclusive bool `bson:"exclusive,omitempty"`
 	// Interval is the shortest that a follower asked for, or zero.
 	Interval time.Duration `bson:"interval"`
 	State    State         `bson:"state"`
@@ -69,14 +76,21 @@ type State struct {
 	PossibleGap   time.Time `bson:"possibleGap,omitempty"`
 }
 
+// Forget makes the next poll read the document even if it has not changed.
+func (s *State) Forget() {
+	if s.ETag, s.LastModified = "", ""; s.Hash != nil { // which also says that it has worked before
+		s.Hash = []byte{0}
+	}
+}
+
 // URL returns where the feed is now.
 func (s *Source) URL() string { return cmp.Or(s.State.MovedTo, s.Settings.URL) }
 
-// NamedHost returns the host that the operator typed. Only it may be private:
-// a redirect earns no trust for another.
+// NamedHost returns the host that the operator typed, if any. Only it may be
+// private: a redirect earns no trust for another.
 func (s *Source) NamedHost() string {
 	u, err := url.Parse(s.Settings.URL)
-	if err != nil {
+	if err != nil || !s.Trusted {
 		return ""
 	}
 	return u.Hostname()

@@ -27,19 +27,19 @@ type Hub struct {
 
 	posts *batch.Queue[*post]
 	// heads remembers each channel's last id, as the committer last knew it.
-	heads *lru.Cache[string, knownHead]
+	heads *lru.Cache[ID, knownHead]
 	// committing is held while a commit is under way.
 	committing sync.Mutex
 
 	mu     sync.Mutex
-	topics map[string]*topic
+	topics map[ID]*topic
 }
 
 // Open prepares the collections.
 func Open(ctx context.Context, s *store.Store, maxBytes int, retention time.Duration, log *slog.Logger) (*Hub, error) {
 	messages, err := openLog(ctx, s)
-	heads, _ := lru.New[string, knownHead](1 << 14) // fails only for a size below 1
-	h := &Hub{store: s, messages: messages, log: log, maxBytes: maxBytes, retention: retention, heads: heads, topics: map[string]*topic{}}
+	heads, _ := lru.New[ID, knownHead](1 << 14) // fails only for a size below 1
+	h := &Hub{store: s, messages: messages, log: log, maxBytes: maxBytes, retention: retention, heads: heads, topics: map[ID]*topic{}}
 	h.posts = batch.NewQueue(h.commit, func(p *post) float64 { return float64(p.size()) / runBytes })
 	return h, err
 }
@@ -65,8 +65,13 @@ func (h *Hub) Run(ctx context.Context) {
 	}
 }
 
-// Channels lists those that have been subscribed or published to, sorted.
-func (h *Hub) Channels(ctx context.Context) ([]string, error) { return h.messages.names(ctx) }
+// Channels lists a member's, or with no member the operator's, sorted.
+func (h *Hub) Channels(ctx context.Context, member string) ([]string, error) {
+	return h.messages.names(ctx, member)
+}
+
+// Erase deletes a member's channels.
+func (h *Hub) Erase(ctx context.Context, member string) error { return h.messages.erase(ctx, member) }
 
 // follow fetches what other replicas have published for our subscribers.
 func (h *Hub) follow(ctx context.Context, changed []bson.RawValue) error {
@@ -115,7 +120,7 @@ func (h *Hub) fetch(ctx context.Context, t *topic) error {
 	}
 }
 
-func (h *Hub) topic(channel string) *topic {
+func (h *Hub) topic(channel ID) *topic {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	return h.topics[channel]

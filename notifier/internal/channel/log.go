@@ -23,7 +23,7 @@ import (
 // that, so order needs no transaction, and a commit is one round trip.
 type messageLog struct {
 	messages, channels *mongo.Collection
-	listed             *lru.Cache[string, struct{}]
+	listed             *lru.Cache[ID, struct{}]
 }
 
 type storedRun struct {
@@ -35,35 +35,35 @@ type storedRun struct {
 }
 
 type storedChannel struct {
-	Name string `bson:"_id"`
+	ID ID `bson:"_id"`
 	// Expired is the last id that is no longer kept.
 	Expired int64 `bson:"expired"`
 }
 
 // A space sorts before every character of a name, so a channel's keys are a range.
-func keyOf(channel string, first int64) string { return fmt.Sprintf("%s %016x", channel, first) }
+func keyOf(channel ID, first int64) string { return fmt.Sprintf("%s %016x", channel, first) }
 
-func splitKey(key string) (channel string, first int64) {
-	channel, digits, _ := strings.Cut(key, " ")
+func splitKey(key string) (channel ID, first int64) {
+	name, digits, _ := strings.Cut(key, " ")
 	first, _ = strconv.ParseInt(digits, 16, 64)
-	return channel, first
+	return ID(name), first
 }
 
-func keysFrom(channel string, first int64) bson.M {
+func keysFrom(channel ID, first int64) bson.M {
 	return bson.M{"_id": bson.M{"$gte": keyOf(channel, first), "$lt": channel + "!"}}
 }
 
 var withoutContents = bson.M{"contents": 0}
 
 func openLog(ctx context.Context, s *store.Store) (*messageLog, error) {
-	listed, _ := lru.New[string, struct{}](1 << 14) // fails only for a size below 1
+	listed, _ := lru.New[ID, struct{}](1 << 14) // fails only for a size below 1
 	l := &messageLog{s.Collection("message"), s.Collection("channel"), listed}
 	return l, store.EnsureIndexes(ctx, l.messages, store.Index("at"))
 }
 
 // list records that a channel exists.
-func (l *messageLog) list(ctx context.Context, channel string) error {
-	if l.listed.Contains(channel) {
+func (l *messageLog) list(ctx context.Context, channel ID) error {
+	if l.listed.Contains(channel) && !channel.isMembers() { // a member's may have been erased since
 		return nil
 	}
 	err := l.markExpired(ctx, channel, 0)
@@ -73,22 +73,38 @@ func (l *messageLog) list(ctx context.Context, channel string) error {
 	return err
 }
 
-func (l *messageLog) markExpired(ctx context.Context, channel string, through int64) error {
+func (l *messageLog) markExpired(ctx context.Context, channel ID, through int64) error {
 	_, err := l.channels.UpdateByID(ctx, channel, bson.M{"$max": bson.M{"expired": through}}, options.UpdateOne().SetUpsert(true))
 	return err
 }
 
-func (l *messageLog) names(ctx context.Context) ([]string, error) {
+// owned selects the keys and ids of a member's channels, or of the operator's.
+func owned(member string) bson.M {
+	if member == "" {
+		return bson.M{"_id": bson.M{"$not": bson.Regex{Pattern: "^~"}}}
+	}
+	return bson.M{"_id": bson.Regex{Pattern: "^" + string(IDOf(member, ""))}}
+}
+
+func (l *messageLog) names(ctx context.Context, member string) ([]string, error) {
 	names := []string{}
-	err := store.Each(ctx, l.channels, bson.D{}, func(c *storedChannel) error {
-		names = append(names, c.Name)
+	err := store.Each(ctx, l.channels, owned(member), func(c *storedChannel) error {
+		names = append(names, c.ID.name())
 		return nil
 	}, store.ByID())
 	return names, err
 }
 
+func (l *messageLog) erase(ctx context.Context, member string) error {
+	if _, err := l.messages.DeleteMany(ctx, owned(member)); err != nil {
+		return err
+	}
+	_, err := l.channels.DeleteMany(ctx, owned(member))
+	return err
+}
+
 // head returns a channel's last id.
-func (l *messageLog) head(ctx context.Context, channel string) (int64, error) {
+func (l *messageLog) head(ctx context.Context, channel ID) (int64, error) {
 	last, found, err := l.lastRun(ctx, keysFrom(channel, 0))
 	if found || err != nil {
 		return last.Last, err
@@ -104,7 +120,7 @@ func (l *messageLog) lastRun(ctx context.Context, filter bson.M) (last storedRun
 	return last, err == nil, err
 }
 
-func (l *messageLog) expired(ctx context.Context, channel string) (int64, error) {
+func (l *messageLog) expired(ctx context.Context, channel ID) (int64, error) {
 	found, err := store.All[storedChannel](ctx, l.channels, bson.M{"_id": channel})
 	if len(found) == 0 {
 		return 0, err
@@ -113,7 +129,7 @@ func (l *messageLog) expired(ctx context.Context, channel string) (int64, error)
 }
 
 // insert stores runs, and returns the channels on which another replica was first.
-func (l *messageLog) insert(ctx context.Context, runs map[string]*run) (lost map[string]bool, err error) {
+func (l *messageLog) insert(ctx context.Context, runs map[ID]*run) (lost map[ID]bool, err error) {
 	var documents []storedRun
 	for channel, r := range runs {
 		documents = append(documents, storedRun{keyOf(channel, r.first), r.last(), r.size(), time.Now(), r.contents})
@@ -123,7 +139,7 @@ func (l *messageLog) insert(ctx context.Context, runs map[string]*run) (lost map
 	if !partial || failures.WriteConcernError != nil {
 		return nil, err
 	}
-	lost = map[string]bool{}
+	lost = map[ID]bool{}
 	for _, failure := range failures.WriteErrors {
 		if !mongo.IsDuplicateKeyError(failure.WriteError) {
 			return nil, err
@@ -136,7 +152,7 @@ func (l *messageLog) insert(ctx context.Context, runs map[string]*run) (lost map
 
 // read returns a page of the messages after an id. Its first id is higher than
 // the next if those between have expired, and it is empty at the channel's end.
-func (l *messageLog) read(ctx context.Context, channel string, after int64) (*run, error) {
+func (l *messageLog) read(ctx context.Context, channel ID, after int64) (*run, error) {
 	from := after + 1
 	if holder, found, err := l.lastRun(ctx, bson.M{"_id": bson.M{"$gte": keyOf(channel, 0), "$lte": keyOf(channel, from)}}); err != nil {
 		return nil, err
@@ -171,7 +187,7 @@ func (l *messageLog) trim(ctx context.Context, before time.Time) error {
 		if err != nil || len(old) == 0 {
 			return err
 		}
-		through := map[string]int64{}
+		through := map[ID]int64{}
 		for _, stored := range old {
 			channel, _ := splitKey(stored.Key)
 			through[channel] = max(through[channel], stored.Last)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"regexp"
 	"strconv"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/newslett/newslett/pkg/problem"
@@ -22,6 +23,22 @@ func CheckName(name string) error {
 	}
 	return nil
 }
+
+// ID is a channel as it is stored. A member's has "~", the member and "/" before
+// its name, so it never meets one that the operator used before they signed up.
+type ID string
+
+// IDOf returns the id of a member's channel, or with no member, of the operator's.
+func IDOf(member, name string) ID {
+	if member == "" {
+		return ID(name)
+	}
+	return ID("~" + member + "/" + name)
+}
+
+func (id ID) isMembers() bool { return id[0] == '~' }
+
+func (id ID) name() string { return string(id[strings.IndexByte(string(id), '/')+1:]) }
 
 // Content is a message as its publisher gave it: a JSON object on one line.
 type Content []byte
@@ -114,10 +131,10 @@ func (r *run) size() (bytes int) {
 
 // after returns the frames of the messages after an id. Each is encoded once,
 // however many subscribers get it.
-func (r *run) after(id int64, channel string, f Format) []byte {
+func (r *run) after(id int64, channel ID, f Format) []byte {
 	if r.frames[f] == nil {
 		r.frames[f] = make([]byte, 0, r.size()+len(channel)*len(r.contents))
-		prefix := []byte(`{"command":"publish","channel":"` + channel + `","id":`)
+		prefix := []byte(`{"command":"publish","channel":"` + channel.name() + `","id":`)
 		document := prefix
 		for i, content := range r.contents {
 			document = append(append(strconv.AppendInt(document[:len(prefix)], r.first+int64(i), 10), ','), content[1:]...)
@@ -128,9 +145,9 @@ func (r *run) after(id int64, channel string, f Format) []byte {
 	return r.frames[f][r.starts[f][max(0, id+1-r.first)]:]
 }
 
-func expiryNotice(channel string, after, through int64, f Format) []byte {
+func expiryNotice(channel ID, after, through int64, f Format) []byte {
 	return f.frame(nil, through, compact(map[string]any{
-		"error": "expired", "channel": channel,
+		"error": "expired", "channel": channel.name(),
 		"body": fmt.Sprintf("messages %d to %d are too old and no longer kept; going on from the next", after+1, through),
 	}))
 }

@@ -12,7 +12,7 @@ const runBytes = 256 << 10
 
 // post is one caller's messages. The commit sets their first id.
 type post struct {
-	channel string
+	channel ID
 	run
 	err error
 }
@@ -24,10 +24,7 @@ type knownHead struct {
 
 // Publish stores messages in order, and returns the id of the first. Together
 // they should be no larger than Batch.
-func (h *Hub) Publish(ctx context.Context, channel string, contents ...Content) (int64, error) {
-	if err := CheckName(channel); err != nil {
-		return 0, err
-	}
+func (h *Hub) Publish(ctx context.Context, channel ID, contents ...Content) (int64, error) {
 	if err := h.messages.list(ctx, channel); err != nil {
 		return 0, err
 	}
@@ -46,7 +43,7 @@ func (h *Hub) commit(ctx context.Context, posts []*post) error {
 	defer h.committing.Unlock()
 	for len(posts) > 0 {
 		runs, err := h.number(ctx, posts)
-		var lost map[string]bool
+		var lost map[ID]bool
 		if err == nil {
 			lost, err = h.messages.insert(ctx, runs)
 		}
@@ -74,14 +71,15 @@ func (h *Hub) commit(ctx context.Context, posts []*post) error {
 }
 
 // number gives the posts the next ids of their channels.
-func (h *Hub) number(ctx context.Context, posts []*post) (map[string]*run, error) {
-	runs := map[string]*run{}
+func (h *Hub) number(ctx context.Context, posts []*post) (map[ID]*run, error) {
+	runs := map[ID]*run{}
 	for _, p := range posts {
 		r := runs[p.channel]
 		if r == nil {
 			head, known := h.heads.Get(p.channel)
 			// A stale head is harmless while the messages after it are kept, and so collide.
-			if !known || time.Since(head.at) > h.retention/2 {
+			// A member's may have been erased, and the name taken again.
+			if !known || p.channel.isMembers() || time.Since(head.at) > h.retention/2 {
 				var err error
 				if head.id, err = h.messages.head(ctx, p.channel); err != nil {
 					return nil, err

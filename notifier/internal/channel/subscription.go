@@ -31,10 +31,7 @@ type Subscription struct {
 
 // Subscribe prepares to send the messages after since, which is an id, or else
 // empty or "now". Nothing is sent before Start, and Close must follow.
-func (h *Hub) Subscribe(ctx context.Context, channel, since string) (*Subscription, error) {
-	if err := CheckName(channel); err != nil {
-		return nil, err
-	}
+func (h *Hub) Subscribe(ctx context.Context, channel ID, since string) (*Subscription, error) {
 	if err := h.messages.list(ctx, channel); err != nil {
 		return nil, err
 	}
@@ -62,7 +59,7 @@ func (h *Hub) Subscribe(ctx context.Context, channel, since string) (*Subscripti
 }
 
 // enter reports whether the topic is new.
-func (s *Subscription) enter(channel string, head int64) (created bool) {
+func (s *Subscription) enter(channel ID, head int64) (created bool) {
 	s.hub.mu.Lock()
 	defer s.hub.mu.Unlock()
 	if s.topic = s.hub.topics[channel]; s.topic == nil {

@@ -21,7 +21,7 @@ const maxRest = 20 * time.Millisecond
 // during a sweep goes out in the next, in one write. A subscriber whose socket
 // is full leaves the sweep, and comes back when it has caught up.
 type topic struct {
-	channel string
+	channel ID
 
 	mu          sync.Mutex
 	head        int64

@@ -13,7 +13,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/newslett/newslett/notifier/internal/channel"
+	"github.com/newslett/newslett/notifier/internal/names"
 	"github.com/newslett/newslett/notifier/internal/outlet"
+	"github.com/newslett/newslett/pkg/auth"
 	"github.com/newslett/newslett/pkg/problem"
 	"github.com/newslett/newslett/pkg/server"
 )
@@ -26,9 +28,13 @@ type client struct {
 	out           *outlet.Conn
 	subscriptions map[string]*channel.Subscription
 	done          bool
+	// caller is nil until a client that must sign in has.
+	caller  *auth.Caller
+	release func()
 
 	// Publishes to one channel that arrive together are stored together.
 	channel string
+	target  channel.ID
 	unsent  []channel.Content
 	size    int
 }
@@ -55,6 +61,11 @@ func (c *client) obey(ctx context.Context, line []byte) {
 	switch {
 	case !utf8.Valid(line) || bytes.ContainsRune(line, 0):
 		err = problem.Invalid.Errorf("that is not UTF-8 text; %s", usage)
+	case verb == "auth" && argument == "":
+		err = c.signIn(ctx, name)
+		c.done = c.done || err != nil // wrong credentials must not leave the operator's rights
+	case c.caller == nil:
+		err = problem.Unauthorized.Errorf("sign in first, with: auth TOKEN")
 	case verb == "publish":
 		err = c.publish(ctx, name, rest)
 	case verb == "subscribe" && len(extra) == 0:
@@ -63,17 +74,29 @@ func (c *client) obey(ctx context.Context, line []byte) {
 		err = c.unsubscribe(name)
 	case verb == "list" && name == "":
 		err = c.list(ctx)
-	case verb == "auth" && argument == "":
-		if _, err = c.Tokens.Owner(ctx, name); err == nil {
-			c.send(reply{Command: verb, Body: "authenticated successfully"})
-		}
-		c.done = c.done || err != nil // wrong credentials must not leave the operator's rights
 	default:
 		c.refuse(ctx, "unknown command", problem.Invalid.Errorf("%.40q is not a command; %s", line, usage))
 	}
 	if err != nil {
 		c.refuse(ctx, "", err)
 	}
+}
+
+func (c *client) signIn(ctx context.Context, token string) error {
+	caller, err := c.Guard.Credentials.Check(ctx, token, false)
+	if err != nil {
+		return err
+	}
+	held, release, err := c.Guard.Streams.Hold(ctx, caller)
+	if err != nil {
+		return err
+	}
+	c.unsubscribeAll() // those were somebody else's
+	c.release()
+	stop := context.AfterFunc(held, func() { c.out.Close() })
+	c.caller, c.release = &caller, func() { stop(); release() }
+	c.send(reply{Command: "auth", Body: "authenticated successfully"})
+	return nil
 }
 
 func firstWord(b []byte) (word string, rest []byte) {
@@ -96,7 +119,11 @@ func (c *client) subscribe(ctx context.Context, name, since string) error {
 	case len(c.subscriptions) >= c.MaxChannels:
 		return problem.TooLarge.Errorf("this connection has reached the limit of %d channels (max-socket-channels)", c.MaxChannels)
 	}
-	subscription, err := c.Hub.Subscribe(ctx, name, since)
+	target, err := names.Channel(ctx, c.Guard.Accounts, *c.caller, auth.Read, name)
+	if err != nil {
+		return err
+	}
+	subscription, err := c.Hub.Subscribe(ctx, target, since)
 	if err != nil {
 		return err
 	}
@@ -126,30 +153,35 @@ func (c *client) unsubscribeAll() {
 }
 
 func (c *client) list(ctx context.Context) error {
-	names, err := c.Hub.Channels(ctx)
+	if err := c.caller.May(auth.Read); err != nil {
+		return err
+	}
+	own, err := c.Hub.Channels(ctx, names.Own(*c.caller))
 	if err != nil {
 		return err
 	}
 	body := []byte("channel list: \n")
-	for i, name := range names {
+	for i, name := range own {
 		body = fmt.Appendf(body, "(%d) %s\n", i, name)
 	}
-	c.send(reply{Command: "list", Body: string(body), Channels: names})
+	c.send(reply{Command: "list", Body: string(body), Channels: own})
 	return nil
 }
 
 func (c *client) publish(ctx context.Context, name string, message []byte) error {
-	if err := channel.CheckName(name); err != nil {
-		return err
+	if name != c.channel || len(c.unsent) == 0 || c.size > channel.Batch {
+		c.flush(ctx)
+		target, err := names.Channel(ctx, c.Guard.Accounts, *c.caller, auth.Channels, name)
+		if err != nil {
+			return err
+		}
+		c.channel, c.target = name, target
 	}
 	content, err := c.Hub.Read(message, false)
 	if err != nil {
 		return err
 	}
-	if name != c.channel || c.size > channel.Batch {
-		c.flush(ctx)
-	}
-	c.channel, c.unsent, c.size = name, append(c.unsent, content), c.size+len(content)
+	c.unsent, c.size = append(c.unsent, content), c.size+len(content)
 	return nil
 }
 
@@ -159,7 +191,7 @@ func (c *client) flush(ctx context.Context) {
 	if c.unsent, c.size = nil, 0; len(contents) == 0 {
 		return
 	}
-	first, err := c.Hub.Publish(ctx, c.channel, contents...)
+	first, err := c.Hub.Publish(ctx, c.target, contents...)
 	replies := make([]reply, len(contents))
 	for i := range replies {
 		replies[i] = reply{Command: "publish", Channel: c.channel, Body: "Published message on Channel " + c.channel + " successfully", Stored: first + int64(i)}

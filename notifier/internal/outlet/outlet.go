@@ -4,7 +4,6 @@ package outlet
 
 import (
 	"bufio"
-	"errors"
 	"net"
 	"net/http"
 	"sync"
@@ -22,20 +21,19 @@ type Conn struct {
 	attempt func(fd uintptr) bool // made once, since a sweep should not allocate
 }
 
-// New wraps a TCP connection.
-func New(conn net.Conn) (*Conn, error) {
-	socket, ok := conn.(syscall.Conn)
-	if !ok {
-		return nil, errors.New("the connection is not a socket")
+// New wraps a connection. Over TLS there is no writing without waiting, so
+// there every Offer needs its Write.
+func New(conn net.Conn) *Conn {
+	c := &Conn{Conn: conn}
+	if socket, ok := conn.(syscall.Conn); ok {
+		c.raw, _ = socket.SyscallConn() // nil if it is closed, which Write will report
 	}
-	raw, err := socket.SyscallConn()
-	c := &Conn{Conn: conn, raw: raw}
 	c.attempt = func(fd uintptr) bool {
 		n, _ := syscall.Write(int(fd), c.backlog) // Write meets any lasting error again
 		c.backlog = c.backlog[max(n, 0):]
 		return true
 	}
-	return c, err
+	return c
 }
 
 // Offer writes without waiting. If it takes the bytes it takes them all, and
@@ -49,7 +47,7 @@ func (c *Conn) Offer(b []byte) (taken, sent bool) {
 		return false, false
 	}
 	c.backlog = b
-	if c.raw.Write(c.attempt) != nil || len(c.backlog) > 0 {
+	if c.raw == nil || c.raw.Write(c.attempt) != nil || len(c.backlog) > 0 {
 		return true, false
 	}
 	c.backlog = nil
@@ -84,8 +82,6 @@ func (h *Hijacker) Hijack() (net.Conn, *bufio.ReadWriter, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	if h.Conn, err = New(conn); err != nil {
-		return nil, nil, errors.Join(err, conn.Close())
-	}
+	h.Conn = New(conn)
 	return h.Conn, buffers, nil
 }

@@ -26,12 +26,18 @@ const (
 	recordLife = time.Hour
 )
 
+// Limits bound what can be pending.
+type Limits struct {
+	MaxDeviceServices int `default:"256" help:"Most services that can be pending for one device."`
+	MaxMemberDevices  int `default:"1000" help:"Most devices of one member that can have a notification pending."`
+}
+
 // Board is safe for concurrent use.
 type Board struct {
 	store            *store.Store
 	devices, records *mongo.Collection
 	writes           *batch.Queue[*write]
-	maxServices      int
+	limits           Limits
 
 	// current is set while the change stream keeps the table so.
 	current   atomic.Bool
@@ -44,6 +50,8 @@ type Board struct {
 
 type device struct {
 	Name string `bson:"_id"`
+	// Member is whose it is, unless it is the operator's.
+	Member string `bson:"member,omitempty"`
 	// Serviceless is set by a notification that names no service.
 	Serviceless bool     `bson:"serviceless,omitempty"`
 	Services    []string `bson:"services,omitempty"` // sorted
@@ -59,11 +67,12 @@ type record struct {
 }
 
 // Open prepares the collections. Until it runs, the board answers from the store.
-func Open(ctx context.Context, s *store.Store, maxServices int) (*Board, error) {
-	b := &Board{store: s, devices: s.Collection("pending"), records: s.Collection("pending_change"), maxServices: maxServices}
+func Open(ctx context.Context, s *store.Store, limits Limits) (*Board, error) {
+	b := &Board{store: s, devices: s.Collection("pending"), records: s.Collection("pending_change"), limits: limits}
 	b.writes = batch.NewQueue(b.commit, func(*write) float64 { return 1.0 / commitWrites })
-	return b, store.EnsureIndexes(ctx, b.records,
-		mongo.IndexModel{Keys: store.Keys("at"), Options: options.Index().SetExpireAfterSeconds(int32(recordLife.Seconds()))})
+	return b, errors.Join(
+		store.EnsureIndexes(ctx, b.records, store.ExpiringIndex("at", recordLife)),
+		store.EnsureIndexes(ctx, b.devices, store.SparseIndex("member")))
 }
 
 // Run commits writes, and keeps memory current, until ctx ends.
@@ -99,11 +108,12 @@ func (b *Board) Get(ctx context.Context, name string) (Pending, bool, error) {
 	return newPending(d.Services), err == nil, err
 }
 
-// List returns a page of the devices in order. A negative offset counts from the end.
-func (b *Board) List(ctx context.Context, offset, count int) (api.Devices, error) {
+// List returns a page of a member's devices, or with no member of all, in
+// order. A negative offset counts from the end.
+func (b *Board) List(ctx context.Context, member string, offset, count int) (api.Devices, error) {
 	page := api.Devices{IDs: []string{}}
 	var err error
-	if page.Total, err = b.total(ctx); err != nil {
+	if page.Total, err = b.total(ctx, member); err != nil {
 		return page, err
 	}
 	if offset < 0 {
@@ -116,7 +126,7 @@ func (b *Board) List(ctx context.Context, offset, count int) (api.Devices, error
 	if fromEnd := page.Total - offset - count; fromEnd < offset { // skipping takes time
 		order, skip = -1, fromEnd
 	}
-	err = store.Each(ctx, b.devices, bson.D{}, func(d *device) error {
+	err = store.Each(ctx, b.devices, ownedBy(member), func(d *device) error {
 		page.IDs = append(page.IDs, d.Name)
 		return nil
 	}, options.Find().SetSort(bson.M{"_id": order}).SetProjection(bson.M{"_id": 1}).SetSkip(int64(skip)).SetLimit(int64(count)))
@@ -124,9 +134,16 @@ func (b *Board) List(ctx context.Context, offset, count int) (api.Devices, error
 	return page, err
 }
 
-func (b *Board) total(ctx context.Context) (int, error) {
-	if !b.current.Load() {
-		total, err := b.devices.CountDocuments(ctx, bson.D{})
+func ownedBy(member string) bson.M {
+	if member == "" {
+		return bson.M{}
+	}
+	return bson.M{"member": member}
+}
+
+func (b *Board) total(ctx context.Context, member string) (int, error) {
+	if !b.current.Load() || member != "" {
+		total, err := b.devices.CountDocuments(ctx, ownedBy(member))
 		return int(total), err
 	}
 	err := b.catchUp(ctx)

@@ -1,6 +1,7 @@
 package pending
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -22,25 +23,53 @@ const (
 	commitWrites = 256
 )
 
+// Notification names what to add or remove.
+type Notification struct {
+	Device string
+	// Service may be empty. Removing that clears the device.
+	Service string
+	// Member is whose the device's name is, if not the operator's.
+	Member string
+	// ByMember is set if that member asks, and not the operator.
+	ByMember bool
+}
+
 type write struct {
-	device, service string
-	add             bool
-	refusal         error
+	Notification
+	add     bool
+	refusal error
 }
 
-// Add makes a notification pending. The service may be empty.
-func (b *Board) Add(ctx context.Context, device, service string) error {
-	return b.submit(ctx, &write{device: device, service: service, add: true})
+// Add makes a notification pending.
+func (b *Board) Add(ctx context.Context, n Notification) error {
+	if n.ByMember {
+		others, err := b.devices.CountDocuments(ctx, bson.M{"member": n.Member, "_id": bson.M{"$ne": n.Device}})
+		if err != nil || others >= int64(b.limits.MaxMemberDevices) {
+			return cmp.Or(err, problem.Conflict.Errorf("you have reached the limit of %d devices with a notification (max-member-devices)", b.limits.MaxMemberDevices))
+		}
+	}
+	return b.submit(ctx, &write{Notification: n, add: true})
 }
 
-// Remove clears one service's notification, or with no service all of the device's.
-func (b *Board) Remove(ctx context.Context, device, service string) error {
-	return b.submit(ctx, &write{device: device, service: service})
+// Remove clears a notification.
+func (b *Board) Remove(ctx context.Context, n Notification) error {
+	return b.submit(ctx, &write{Notification: n})
+}
+
+// Erase clears all of a member's devices.
+func (b *Board) Erase(ctx context.Context, member string) error {
+	devices, err := store.All[device](ctx, b.devices, ownedBy(member))
+	for _, d := range devices {
+		if err := b.Remove(ctx, Notification{Device: d.Name}); err != nil {
+			return err
+		}
+	}
+	return err
 }
 
 func (b *Board) submit(ctx context.Context, w *write) error {
-	for _, name := range []string{w.device, w.service} {
-		if len(name) > maxNameBytes || !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl) || w.device == "" {
+	for _, name := range []string{w.Device, w.Service} {
+		if len(name) > maxNameBytes || !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl) || w.Device == "" {
 			return problem.Invalid.Errorf("the name of a device or a service must be 1 to %d bytes of UTF-8, with no control characters", maxNameBytes)
 		}
 	}
@@ -89,27 +118,32 @@ func (b *Board) loaded() bool {
 func (b *Board) decide(ctx context.Context, writes []*write) ([]*device, error) {
 	devices := make(map[string]*device, len(writes))
 	for _, w := range writes {
-		devices[w.device] = &device{Name: w.device}
+		devices[w.Device] = &device{Name: w.Device}
 	}
 	err := store.Each(ctx, b.devices, bson.M{"_id": bson.M{"$in": slices.Collect(maps.Keys(devices))}}, func(d *device) error {
 		devices[d.Name] = d
 		return nil
 	})
 	for _, w := range writes {
-		d := devices[w.device]
-		i, listed := slices.BinarySearch(d.Services, w.service)
+		d := devices[w.Device]
+		i, listed := slices.BinarySearch(d.Services, w.Service)
+		if d.isClear() {
+			d.Member = w.Member
+		}
 		switch w.refusal = nil; {
-		case w.service == "" && w.add:
+		case w.ByMember && d.Member != w.Member: // it had the name before the member did
+			w.refusal = problem.Forbidden.Errorf("that device is the operator's")
+		case w.Service == "" && w.add:
 			d.Serviceless = true
-		case w.service == "":
+		case w.Service == "":
 			d.Serviceless, d.Services = false, nil
 		case listed && !w.add:
 			d.Services = slices.Delete(d.Services, i, i+1)
 		case listed || !w.add:
-		case len(d.Services) >= b.maxServices:
-			w.refusal = problem.Conflict.Errorf("the device has reached the limit of %d services (max-device-services)", b.maxServices)
+		case len(d.Services) >= b.limits.MaxDeviceServices:
+			w.refusal = problem.Conflict.Errorf("the device has reached the limit of %d services (max-device-services)", b.limits.MaxDeviceServices)
 		default:
-			d.Services = slices.Insert(d.Services, i, w.service)
+			d.Services = slices.Insert(d.Services, i, w.Service)
 		}
 	}
 	return slices.Collect(maps.Values(devices)), err

@@ -10,18 +10,28 @@ import (
 	"strings"
 
 	"github.com/newslett/newslett/notifier/internal/channel"
+	"github.com/newslett/newslett/notifier/internal/names"
 	"github.com/newslett/newslett/notifier/internal/outlet"
 	"github.com/newslett/newslett/pkg/api"
+	"github.com/newslett/newslett/pkg/auth"
 	"github.com/newslett/newslett/pkg/problem"
 	"github.com/newslett/newslett/pkg/server"
 )
 
 func (h *Routes) channels(ctx context.Context, _ *struct{}) (*server.Body[api.Channels], error) {
-	names, err := h.Hub.Channels(ctx)
-	return server.Reply(api.Channels{Channels: names}, err)
+	own, err := h.Hub.Channels(ctx, names.Own(auth.From(ctx)))
+	return server.Reply(api.Channels{Channels: own}, err)
+}
+
+func (h *Routes) channel(req *http.Request, scope auth.Scope) (channel.ID, error) {
+	return names.Channel(req.Context(), h.Accounts, auth.From(req.Context()), scope, segment(req, "channel"))
 }
 
 func (h *Routes) publish(w http.ResponseWriter, req *http.Request) error {
+	target, err := h.channel(req, auth.Channels)
+	if err != nil {
+		return err
+	}
 	message, err := io.ReadAll(io.LimitReader(server.Upload(w, req), int64(h.Hub.MaxBytes())+1))
 	if err != nil {
 		return problem.Invalid.Errorf("the upload broke off: %v", err)
@@ -31,7 +41,7 @@ func (h *Routes) publish(w http.ResponseWriter, req *http.Request) error {
 	if err != nil {
 		return err
 	}
-	id, err := h.Hub.Publish(req.Context(), segment(req, "channel"), content)
+	id, err := h.Hub.Publish(req.Context(), target, content)
 	if err == nil {
 		server.WriteJSON(w, api.Published{Body: "Message published", ID: id})
 	}
@@ -52,7 +62,11 @@ type opener func(w *outlet.Hijacker, req *http.Request, cursor int64) (stream, e
 
 func (h *Routes) subscribe(r *server.Router, open opener) func(http.ResponseWriter, *http.Request) error {
 	return func(w http.ResponseWriter, req *http.Request) error {
-		subscription, err := h.Hub.Subscribe(req.Context(), segment(req, "channel"), server.Since(req))
+		target, err := h.channel(req, auth.Read)
+		if err != nil {
+			return err
+		}
+		subscription, err := h.Hub.Subscribe(req.Context(), target, server.Since(req))
 		if err != nil {
 			return err
 		}
@@ -64,6 +78,7 @@ func (h *Routes) subscribe(r *server.Router, open opener) func(http.ResponseWrit
 		}
 		if err == nil {
 			defer context.AfterFunc(r.Stopping, func() { taken.Conn.Close() })()
+			defer context.AfterFunc(req.Context(), func() { taken.Conn.Close() })()
 			defer server.Every(server.Heartbeat, func() { taken.Conn.Offer(s.heartbeat) })()
 			subscription.Start(taken.Conn, s.format)
 			s.drain()

@@ -5,7 +5,10 @@ import (
 	"net/http"
 	"slices"
 
+	"github.com/newslett/newslett/notifier/internal/names"
+	"github.com/newslett/newslett/notifier/internal/pending"
 	"github.com/newslett/newslett/pkg/api"
+	"github.com/newslett/newslett/pkg/auth"
 	"github.com/newslett/newslett/pkg/server"
 )
 
@@ -21,23 +24,27 @@ func (h *Routes) pollDevice(w http.ResponseWriter, req *http.Request, device str
 
 // answerPoll sends no header that it can do without: devices pay for each byte.
 func (h *Routes) answerPoll(w http.ResponseWriter, req *http.Request, device, service string) error {
-	pending, found, err := h.Board.Get(req.Context(), device)
+	waiting, found, err := h.Board.Get(req.Context(), device)
 	if err != nil {
 		return err
 	}
 	w.Header()["Date"] = nil
-	if !found || service != "" && !slices.Contains(pending.Services, service) {
+	if !found || service != "" && !slices.Contains(waiting.Services, service) {
 		w.WriteHeader(http.StatusNotFound)
 	} else if service == "" {
 		w.Header()["Content-Type"] = jsonType
-		_, _ = w.Write(pending.JSON) // fails only if the device has left
+		_, _ = w.Write(waiting.JSON) // fails only if the device has left
 	}
 	return nil
 }
 
-func write(change func(ctx context.Context, device, service string) error, status int) func(http.ResponseWriter, *http.Request) error {
+func (h *Routes) write(change func(context.Context, pending.Notification) error, status int) func(http.ResponseWriter, *http.Request) error {
 	return func(w http.ResponseWriter, req *http.Request) error {
-		err := change(req.Context(), segment(req, "device"), segment(req, "service"))
+		caller, device := auth.From(req.Context()), segment(req, "device")
+		member, err := names.Member(req.Context(), h.Accounts, caller, device)
+		if err == nil {
+			err = change(req.Context(), pending.Notification{Device: device, Service: segment(req, "service"), Member: member, ByMember: caller.IsMember()})
+		}
 		if err == nil {
 			w.WriteHeader(status)
 		}
@@ -51,5 +58,5 @@ type devicesInput struct {
 }
 
 func (h *Routes) devices(ctx context.Context, in *devicesInput) (*server.Body[api.Devices], error) {
-	return server.Reply(h.Board.List(ctx, in.Offset, in.Count))
+	return server.Reply(h.Board.List(ctx, names.Own(auth.From(ctx)), in.Offset, in.Count))
 }

@@ -3,17 +3,18 @@ package serve
 
 import (
 	"context"
+	"crypto/tls"
 	"fmt"
 	"log/slog"
 	"net"
 	"net/http"
-	"net/url"
 	"os"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/go-chi/httprate"
 	"golang.org/x/net/http/httpproxy"
 
 	"github.com/newslett/newslett/pkg/api"
@@ -28,7 +29,7 @@ const drainTime = 5 * time.Second
 
 // Command is `newslett serve`.
 type Command struct {
-	Services []string `arg:"" optional:"" enum:"feed-consumer,content-inquiry,notifier" help:"feed-consumer, content-inquiry or notifier."`
+	Services []string `arg:"" optional:"" enum:"feed-consumer,content-inquiry,notifier,community" help:"feed-consumer, content-inquiry, notifier or community."`
 	Settings
 }
 
@@ -57,8 +58,18 @@ func (c *Command) Run(ctx context.Context, version Version) error {
 	work, stopWork := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopWork()
 
-	env := c.env(db, version)
-	options := server.Options{Guard: env.Guard, Log: log, Version: env.Version, MaxBodyBytes: c.MaxBodyBytes, Stopping: ctx}
+	env, err := c.env(ctx, db, version)
+	if err != nil {
+		return err
+	}
+	running.Go(func() { env.Guard.Streams.Run(work) })
+	options := server.Options{
+		Guard: env.Guard, Log: log, Version: env.Version, MaxBodyBytes: c.MaxBodyBytes, Stopping: ctx,
+		Proxies: server.Proxies{Trusted: prefixes(c.TrustedProxies)},
+	}
+	if c.publicURL != nil {
+		options.Rate = httprate.NewRateLimiter(c.MaxRequestRate, time.Minute)
+	}
 	var services []server.Service
 	for _, kind := range kinds {
 		env.Log = log.With("service", kind.Name)
@@ -74,8 +85,9 @@ func (c *Command) Run(ctx context.Context, version Version) error {
 			fronts = append(fronts, own)
 		}
 	}
+	options.Proxies.Own = c.BehindNginx // on this port only: the others are reached directly
 	front.router.Store(routerFor(options, services...))
-	log.InfoContext(ctx, "serving", "url", "http://"+open[APIPort].Addr().String(), "version", version, "public", env.Guard.Public)
+	log.InfoContext(ctx, "serving", "url", "http://"+open[APIPort].Addr().String(), "version", version, "public", c.publicURL != nil)
 
 	<-ctx.Done()
 	log.InfoContext(ctx, "stopping")
@@ -96,6 +108,9 @@ func (c *Command) listen(kinds []Kind) (open listeners, err error) {
 		if setting == APIPort || slices.ContainsFunc(kinds, func(kind Kind) bool { return slices.Contains(kind.ports, setting) }) {
 			if open[setting], err = Listen(setting, address); err != nil {
 				return nil, err
+			}
+			if c.TLSCert != "" && (setting == pubsubPort || setting == readerPort) {
+				open[setting] = tls.NewListener(open[setting], &tls.Config{GetCertificate: c.certificate})
 			}
 		}
 	}
@@ -126,14 +141,14 @@ func (p *httpPort) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	}
 }
 
-func (c *Command) env(db *store.Store, version Version) server.Env {
-	env := server.Env{
-		Store: db, Stdout: os.Stdout, Version: string(version),
-		Guard:    &auth.Guard{Tokens: auth.NewTokens(db), Public: c.PublicURL != ""},
-		Outbound: outbound.NewGuard(c.AllowNetworks, httpproxy.FromEnvironment()),
+func (c *Command) env(ctx context.Context, db *store.Store, version Version) (server.Env, error) {
+	guard, err := openGuard(ctx, db, c.SessionIdle)
+	if err != nil {
+		return server.Env{}, err
 	}
-	if env.Guard.Public {
-		env.PublicURL, _ = url.Parse(c.PublicURL) // Validate has parsed it
-	}
-	return env
+	guard.PublicURL, guard.AllowOrigins, guard.Streams = c.publicURL, c.AllowOrigins, auth.NewStreams(guard.Credentials, c.MaxMemberStreams)
+	return server.Env{
+		Store: db, Stdout: os.Stdout, Version: string(version), Guard: guard,
+		Outbound: outbound.NewGuard(prefixes(c.AllowNetworks), httpproxy.FromEnvironment()),
+	}, nil
 }

@@ -7,10 +7,12 @@ import (
 	"net/http"
 	"sync"
 
+	"github.com/newslett/newslett/community"
 	contentinquiry "github.com/newslett/newslett/content-inquiry"
 	feedconsumer "github.com/newslett/newslett/feed-consumer"
 	"github.com/newslett/newslett/notifier"
 	"github.com/newslett/newslett/pkg/api"
+	"github.com/newslett/newslett/pkg/auth"
 	"github.com/newslett/newslett/pkg/server"
 )
 
@@ -29,9 +31,9 @@ type listeners map[string]net.Listener
 
 // Kinds lists them all.
 var Kinds = []Kind{{
-	Name: "feed-consumer", blank: &feedconsumer.Service{},
-	start: func(ctx context.Context, env server.Env, s *Settings, _ listeners) (server.Service, error) {
-		return feedconsumer.New(ctx, env, s.Feeds)
+	Name: "feed-consumer", blank: &feedconsumer.Service{}, ports: []string{readerPort},
+	start: func(ctx context.Context, env server.Env, s *Settings, open listeners) (server.Service, error) {
+		return feedconsumer.New(ctx, env, s.Feeds, open[readerPort])
 	},
 }, {
 	Name: "content-inquiry", blank: &contentinquiry.Service{},
@@ -42,6 +44,11 @@ var Kinds = []Kind{{
 	Name: "notifier", blank: &notifier.Service{}, ports: []string{pubsubPort, publishPort}, ownHTTP: publishPort,
 	start: func(ctx context.Context, env server.Env, s *Settings, open listeners) (server.Service, error) {
 		return notifier.New(ctx, env, s.Notifier, open[pubsubPort])
+	},
+}, {
+	Name: "community", blank: &community.Service{},
+	start: func(_ context.Context, env server.Env, s *Settings, _ listeners) (server.Service, error) {
+		return community.New(env, s.Community), nil
 	},
 }}
 
@@ -55,7 +62,7 @@ func routerFor(options server.Options, services ...server.Service) *server.Route
 	for _, service := range services {
 		service.Routes(r)
 	}
-	server.Handle(r, server.Route{Method: "GET", Path: "/status", ID: "status", Open: true, Summary: "204 once ready to answer correctly"},
+	server.Handle(r, server.Route{Method: "GET", Path: "/status", ID: "status", Needs: auth.Open, Unmetered: true, Summary: "204 once ready to answer correctly"},
 		func(ctx context.Context, _ *struct{}) (*struct{}, error) {
 			var err error
 			for _, service := range services {
@@ -63,7 +70,7 @@ func routerFor(options server.Options, services ...server.Service) *server.Route
 			}
 			return nil, err
 		})
-	server.Handle(r, server.Route{Method: "GET", Path: "/version", ID: "version", Open: true, Summary: "The server's version"},
+	server.Handle(r, server.Route{Method: "GET", Path: "/version", ID: "version", Needs: auth.Open, Summary: "The server's version"},
 		func(context.Context, *struct{}) (*server.Body[versionAnswer], error) {
 			return server.Reply(versionAnswer{r.Version}, nil)
 		})
@@ -76,7 +83,7 @@ func routerFor(options server.Options, services ...server.Service) *server.Route
 		}
 		return routerFor(options, blanks...)
 	})
-	r.HandleRaw(server.Route{Method: "GET", Path: api.Prefix + "/openapi.json", ID: "openAPI", Summary: "This document"},
+	r.HandleRaw(server.Route{Method: "GET", Path: api.Prefix + "/openapi.json", ID: "openAPI", Needs: auth.Read, Summary: "This document"},
 		server.Raw{Gives: "application/json"}, func(w http.ResponseWriter, _ *http.Request) error {
 			server.WriteJSON(w, everything().OpenAPI())
 			return nil

@@ -8,8 +8,6 @@ import (
 	"log/slog"
 	"maps"
 	"net"
-	"net/netip"
-	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -17,6 +15,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/newslett/newslett/community"
 	contentinquiry "github.com/newslett/newslett/content-inquiry"
 	feedconsumer "github.com/newslett/newslett/feed-consumer"
 	"github.com/newslett/newslett/notifier"
@@ -31,18 +30,18 @@ type Version string
 // Settings is everything that a server can be told.
 type Settings struct {
 	Storage
-	Listen         string         `default:"127.0.0.1:3003" help:"Address of the HTTP API."`
-	PubsubListen   string         `default:"127.0.0.1:9000" help:"Address of the channels' TCP port, or off."`
-	PublishListen  string         `default:"127.0.0.1:9080" help:"Address of the notifier's own HTTP port, or off."`
-	PublicURL      string         `help:"The address under which others reach this server. Setting it turns local mode off."`
-	PrivateNetwork bool           `help:"Allow listening beyond loopback in local mode, on a network that only Newslett's own containers share."`
-	AllowNetworks  []netip.Prefix `placeholder:"CIDR" help:"Private ranges that links and redirects may reach."`
-	MaxBodyBytes   int64          `default:"1048576" help:"Largest JSON body or WebSocket frame."`
+	Listen        string `default:"127.0.0.1:3003" help:"Address of the HTTP API."`
+	PubsubListen  string `default:"127.0.0.1:9000" help:"Address of the channels' TCP port, or off."`
+	PublishListen string `default:"127.0.0.1:9080" help:"Address of the notifier's own HTTP port, or off."`
+	ReaderListen  string `default:"127.0.0.1:1215" help:"Address of the reader socket, or off."`
+	MaxBodyBytes  int64  `default:"1048576" help:"Largest JSON body or WebSocket frame."`
 	Logging
+	Access `embed:"" group:"access"`
 
-	Feeds    feedconsumer.Config   `embed:"" group:"feed-consumer"`
-	Inquiry  contentinquiry.Config `embed:"" group:"content-inquiry"`
-	Notifier notifier.Config       `embed:"" group:"notifier"`
+	Feeds     feedconsumer.Config   `embed:"" group:"feed-consumer"`
+	Inquiry   contentinquiry.Config `embed:"" group:"content-inquiry"`
+	Notifier  notifier.Config       `embed:"" group:"notifier"`
+	Community community.Config      `embed:"" group:"community"`
 }
 
 // Validate is called by the flag parser.
@@ -52,18 +51,16 @@ func (s *Settings) Validate(parsed *kong.Context) error {
 			return fmt.Errorf("--%s must be more than zero", flag.Name)
 		}
 	}
-	if s.PublicURL != "" {
-		if u, err := url.Parse(s.PublicURL); err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" {
-			return errors.New("NEWSLETT_PUBLIC_URL must be a URL such as https://news.example.com")
-		}
+	if err := s.check(); err != nil {
+		return err
 	}
-	for _, address := range []*string{&s.PubsubListen, &s.PublishListen} {
+	for _, address := range []*string{&s.PubsubListen, &s.PublishListen, &s.ReaderListen} {
 		if strings.HasPrefix(*address, ":") {
 			*address = "127.0.0.1" + *address
 		}
 	}
-	if s.PublicURL != "" { // it has no TLS, so a token would cross it in the clear
-		s.PubsubListen = off
+	if s.PublicURL != "" && s.TLSCert == "" { // passwords and tokens would cross them in the clear
+		s.PubsubListen, s.ReaderListen = off, off
 	}
 	for setting, address := range s.Ports() {
 		if err := s.checkListen(setting, address); err != nil {
@@ -80,11 +77,12 @@ const (
 	APIPort     = "NEWSLETT_LISTEN"
 	pubsubPort  = "NEWSLETT_PUBSUB_LISTEN"
 	publishPort = "NEWSLETT_PUBLISH_LISTEN"
+	readerPort  = "NEWSLETT_READER_LISTEN"
 )
 
 // Ports returns the addresses to listen on, by their settings.
 func (s *Settings) Ports() map[string]string {
-	ports := map[string]string{APIPort: s.Listen, pubsubPort: s.PubsubListen, publishPort: s.PublishListen}
+	ports := map[string]string{APIPort: s.Listen, pubsubPort: s.PubsubListen, publishPort: s.PublishListen, readerPort: s.ReaderListen}
 	maps.DeleteFunc(ports, func(setting, address string) bool { return address == off && setting != APIPort })
 	return ports
 }

@@ -54,7 +54,7 @@ func (s *supervise) Run(ctx context.Context) error {
 	processes, ctx := errgroup.WithContext(ctx)
 	processes.Go(func() error { return keeper.keep(ctx, "nginx", nil, proxy, arguments...) })
 	for name, addresses := range upstreams {
-		env := []string{"NEWSLETT_MONGO_URI=" + uri, "NEWSLETT_LISTEN=" + addresses[0]}
+		env := []string{"NEWSLETT_MONGO_URI=" + uri, "NEWSLETT_LISTEN=" + addresses[0], "NEWSLETT_BEHIND_NGINX=true"}
 		processes.Go(func() error { return keeper.keep(ctx, name, env, self, "serve", name) })
 	}
 	return processes.Wait()

@@ -1,0 +1,47 @@
+package server
+
+import (
+	"context"
+	"net/http"
+	"net/netip"
+	"slices"
+	"strings"
+)
+
+// Proxies says whose word to take for a client's address.
+type Proxies struct {
+	// Own is set if every request comes through our nginx, which names its peer.
+	Own     bool
+	Trusted []netip.Prefix
+}
+
+// Client returns the address of whoever made a request: the last on its way
+// here that is not a trusted proxy's. Anything before that could be made up.
+func (p Proxies) Client(req *http.Request) string {
+	peer, _ := netip.ParseAddrPort(req.RemoteAddr)
+	client := peer.Addr().Unmap()
+	if named, err := netip.ParseAddr(req.Header.Get("X-Newslett-Peer")); p.Own && err == nil {
+		client = named.Unmap()
+	}
+	for _, hop := range slices.Backward(strings.Split(strings.Join(req.Header["X-Forwarded-For"], ","), ",")) {
+		earlier, err := netip.ParseAddr(strings.TrimSpace(hop))
+		if err != nil || !slices.ContainsFunc(p.Trusted, func(network netip.Prefix) bool { return network.Contains(client) }) {
+			break
+		}
+		client = earlier.Unmap()
+	}
+	return ClientKey(client)
+}
+
+// ClientKey is what limits are counted by. One IPv6 client has a whole /64.
+func ClientKey(address netip.Addr) string {
+	if address = address.Unmap(); address.Is6() {
+		return netip.PrefixFrom(address.WithZone(""), 64).Masked().String()
+	}
+	return address.String()
+}
+
+type clientKey struct{}
+
+// Client returns the client's address, in the handler of a JSON route.
+func Client(ctx context.Context) string { return ctx.Value(clientKey{}).(string) }
