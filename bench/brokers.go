@@ -142,7 +142,7 @@ func (l *lab) startNchan() (broker, error) {
 			events { worker_connections 8192; }
 			http { access_log off; keepalive_requests 1000000;
 				client_body_temp_path t; proxy_temp_path t; fastcgi_temp_path t; scgi_temp_path t; uwsgi_temp_path t;
-				server { listen %s:%s; nchan_channel_id c;
+				server { listen %s:%s; nchan_channel_id c; nchan_message_buffer_length 10000;
 					location = /sub { nchan_subscriber; nchan_subscriber_first_message newest; }
 					location = /pub { nchan_publisher; } } }`, l.nchan, host, port), 0o644) // nginx says so if it is missing
 		return []string{"-e", "stderr", "-p", folder, "-c", filepath.Join(folder, "nginx.conf")}

@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/newslett/newslett/pkg/wake"
 )
 
 const (
@@ -60,6 +62,7 @@ func (l *lab) gather(b broker) (*audience, error) {
 		l.later(func() { conn.Close() })
 		go a.listen(conn)
 	}
+	wake.Sleep(l.ctx, time.Second) // some brokers finish subscribing after the handshake
 	return a, nil
 }
 
@@ -91,7 +94,7 @@ func (a *audience) listen(conn io.Reader) {
 
 // await waits until every subscriber has had every message.
 func (a *audience) await(published int64) error {
-	for deadline := time.Now().Add(2 * time.Minute); time.Now().Before(deadline); time.Sleep(time.Millisecond) {
+	for deadline := time.Now().Add(30 * time.Second); time.Now().Before(deadline); time.Sleep(time.Millisecond) {
 		if a.received.Load() == published*subscribers {
 			a.received.Store(0)
 			return nil

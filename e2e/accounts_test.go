@@ -176,6 +176,25 @@ func TestEndingACredentialEndsItsSocketsInEveryService(t *testing.T) {
 	ended(script, 401)
 }
 
+func TestARequestUnderWayDoesNotOutliveItsAccount(t *testing.T) {
+	defer parallel(t)()
+	n := serve(t)
+	member := n.signUp("member")
+	const body = `{"name":"late","scopes":["read"],"title":"late"}`
+	var slow []*terminal
+	for _, path := range []string{tokensPath, api.Prefix + "/feed/articles?feed=late"} {
+		c := connect(t, n.address)
+		c.say(fmt.Sprintf("POST %s HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer %s\r\nExpect: 100-continue\r\nContent-Length: %d\r\n",
+			path, member.Token, len(body)), "HTTP/1.1 100…", "\r")
+		slow = append(slow, c)
+	}
+	socket := member.subscribe()
+	n.prints("user", "disable", "member")
+	socket.expectEnded()
+	slow[0].say(body, "HTTP/1.1 401…")
+	slow[1].say(body, "HTTP/1.1 503…")
+}
+
 func TestTheOperatorManagesMembersFromTheCommandLine(t *testing.T) {
 	defer parallel(t)()
 	n, site := serve(t, "NEWSLETT_PUBLIC_URL=https://news.example", "NEWSLETT_ALLOW_NETWORKS=127.0.0.1"), newSite(t)

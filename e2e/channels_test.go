@@ -15,6 +15,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gorilla/websocket"
+
 	"github.com/newslett/newslett/pkg/api"
 	"github.com/newslett/newslett/pkg/client"
 	"github.com/newslett/newslett/pkg/storetest"
@@ -79,6 +81,7 @@ func TestChannelsOverEveryTransport(t *testing.T) {
 	publisher.say("list", `{"command":"list","body":"channel list: \n(0) alerts\n(1) jobs\n","channels":["alerts","jobs"]}`)
 	b.answers(200, `{"channels":["alerts","jobs"]}`, "GET", "/channels", "")
 	socket := b.dial("/channels/jobs/ws")
+	storetest.Must(t, socket.WriteControl(websocket.PingMessage, nil, time.Time{})) // it must outlast the restart below
 
 	publisher.say("publish jobs two  words", `{"command":"publish","channel":"jobs","body":"Published message on Channel jobs successfully"…`)
 	a.own.answers(200, `{"body":"Message published","id":2}`, "POST", "/publish/jobs", "{\n \"action\": \"build\", \"body\": {\"n\": 12345678901234567890}}")
@@ -99,6 +102,7 @@ func TestChannelsOverEveryTransport(t *testing.T) {
 	worker.expect(delivery("alerts", 1, "heard"))
 
 	a.crashAndRestart()
+	time.Sleep(time.Second) // the library's deadline for that pong
 	connect(t, a.tcp).say("subscribe jobs 3", "…Joined…", all[3], all[4], delivery("jobs", 6, "unheard"))
 	a.answers(200, `"id":7`, "POST", "/publish/jobs", "after")
 	socket.expect(delivery("jobs", 6, "unheard"), delivery("jobs", 7, "after"))
@@ -122,6 +126,14 @@ func TestACommandNeedsNoLineEndButMayArriveInPieces(t *testing.T) {
 	}
 	slow.expect("…Published…")
 	old.expect(delivery("jobs", 1, "hello world"))
+
+	must(io.WriteString(slow, "publish jobs hel"))
+	must(io.WriteString(old, "publish jobs "+strings.Repeat("x", 80<<10)))
+	old.expect("…max-message-bytes…")
+	time.Sleep(4 * time.Second) // longer than any silence that ends a command
+	slow.say("lo", "…Published…")
+	must(io.WriteString(old, "list"))
+	old.expect(delivery("jobs", 2, "hello"), "…channel list…")
 }
 
 func TestBadInputGetsAClearReplyAndNobodyElseNotices(t *testing.T) {
@@ -143,7 +155,7 @@ func TestBadInputGetsAClearReplyAndNobodyElseNotices(t *testing.T) {
 		browser.say("POST "+target+" HTTP/1.1\r\nHost: localhost\r\n\r\npublish jobs smuggled", `{"error":"wrong protocol"…`)
 		browser.expectClosed()
 	}
-	c.say("auth wrong\r\npublish jobs smuggled", `{"error":"unauthorized"…`)
+	c.say("auth Bearer wrong\r\npublish jobs smuggled", `{"error":"unauthorized"…`)
 	c.expectClosed()
 
 	a.answers(413, "max-message-bytes", "POST", "/publish/jobs", strings.Repeat("x", 64<<10+1))

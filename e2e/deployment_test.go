@@ -93,7 +93,7 @@ func TestInPublicModeTheTCPPortsNeedTLSAndALogin(t *testing.T) {
 	certFile, keyFile, trusting := certificate(t)
 	channels, reader := harness.FreeAddress(), harness.FreeAddress()
 	n := serve(t, "NEWSLETT_PUBLIC_URL=https://news.example", "NEWSLETT_TLS_CERT="+certFile, "NEWSLETT_TLS_KEY="+keyFile,
-		"NEWSLETT_PUBSUB_LISTEN="+channels, "NEWSLETT_READER_LISTEN="+reader)
+		"NEWSLETT_PUBSUB_LISTEN="+channels, "NEWSLETT_READER_LISTEN="+reader, "NEWSLETT_MAX_CLIENT_CONNECTIONS=5", "NEWSLETT_MAX_REQUEST_RATE=100")
 	n.signInAsOperator()
 	member := n.signUp("member")
 	secure := func(address string) *terminal {
@@ -118,6 +118,14 @@ func TestInPublicModeTheTCPPortsNeedTLSAndALogin(t *testing.T) {
 		must(member.Publish(n.ctx, "member.c", "", "x"))
 		worker.expect(delivery("member.c", id, "x"))
 	}
+	eventually(t, "commands are refused", func() bool { worker.say("list"); return strings.Contains(worker.read(), "max-request-rate") })
+	eventually(t, "connections are refused", func() bool {
+		conn, err := tls.Dial("tcp", channels, trusting)
+		if err == nil {
+			t.Cleanup(func() { conn.Close() })
+		}
+		return err != nil
+	})
 	n.prints("user", "disable", "member")
 	worker.expectClosed()
 }

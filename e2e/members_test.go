@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/newslett/newslett/e2e/harness"
 	"github.com/newslett/newslett/pkg/api"
@@ -62,7 +63,8 @@ func TestASharedSourceIsFetchedOnceAndNobodyChangesItForAnother(t *testing.T) {
 	one, two, three := n.signUp("one"), n.signUp("two"), n.signUp("three")
 	feed := api.Feed{Name: "port", URL: site.Serve("/feed", rss("first"))}
 	one.follow(feed)
-	storetest.Must(t, two.AddFeed(n.ctx, feed))
+	storetest.Must(t, two.AddFeed(n.ctx, api.Feed{Name: "port", URL: feed.URL, Interval: "720h"}))
+	waits(t, one.refresh("port"), 0, time.Minute)
 	site.Serve("/feed", rss("first", "second"))
 	one.refresh("port")
 	two.expect("tide", "first", "second")
@@ -86,6 +88,11 @@ func TestASharedSourceIsFetchedOnceAndNobodyChangesItForAnother(t *testing.T) {
 	two.answers(200, "ok", "PUT", feedsPath, fmt.Sprintf(`{"name":"edited","rssUrl":%q}`, target))
 	three.follow(api.Feed{Name: "real", URL: target})
 	three.expect("", "real")
+	selected := site.Serve("/selected", rss("selected"))
+	two.follow(api.Feed{Name: "selected", URL: selected, ContentDomSelector: "p"})
+	two.answers(200, "ok", "PUT", feedsPath, fmt.Sprintf(`{"name":"selected","rssUrl":%q}`, selected))
+	three.follow(api.Feed{Name: "whole", URL: selected})
+	three.expect("feed:whole aside", "selected")
 
 	// What arrives after the operator has left is the members' alone.
 	storetest.Must(t, n.AddFeed(n.ctx, feed))
@@ -120,7 +127,7 @@ func TestAMembersFeedReachesNoPrivateHostAndNeverNewslettItself(t *testing.T) {
 
 func TestQuotasHoldForMembersAlone(t *testing.T) {
 	defer parallel(t)()
-	n, site := serve(t, loopbackAllowed, "NEWSLETT_MAX_MEMBER_FEEDS=2", "NEWSLETT_MAX_MEMBER_IMPORTED=1", "NEWSLETT_MAX_MEMBER_STREAMS=1", "NEWSLETT_MAX_MEMBER_DEVICES=1"), newSite(t)
+	n, site := serve(t, loopbackAllowed, "NEWSLETT_MAX_MEMBER_FEEDS=2", "NEWSLETT_MAX_MEMBER_IMPORTED=1", "NEWSLETT_MAX_MEMBER_STREAMS=1", "NEWSLETT_MAX_MEMBER_DEVICES=1", "NEWSLETT_MAX_MEMBER_CHANNELS=1"), newSite(t)
 	member := n.signUp("member")
 	list := strings.ReplaceAll(`<opml><outline xmlUrl="@/1"/><outline xmlUrl="@/2"/></opml>`, "@", site.URL)
 	for caller, added := range map[*newslett]int{n: 2, member: 1} {
@@ -133,6 +140,9 @@ func TestQuotasHoldForMembersAlone(t *testing.T) {
 	member.answers(409, "max-member-feeds", "POST", feedsPath, fmt.Sprintf(`{"name":"more","rssUrl":%q}`, site.URL))
 	member.answers(409, "max-member-imported", "POST", api.Prefix+"/feed/articles?feed=notes", `{"title":"2"}`)
 	member.answers(429, "max-member-streams", "GET", api.Prefix+"/search/stream", "")
+	member.answers(400, "is an import", "PUT", feedsPath, fmt.Sprintf(`{"name":"notes","rssUrl":%q}`, site.URL))
+	member.answers(200, "", "POST", "/publish/member.a", "x")
+	member.answers(409, "max-member-channels", "POST", "/publish/member.b", "x")
 	member.answers(201, "", "POST", "/notifications/member.a", "")
 	member.answers(409, "max-member-devices", "POST", "/notifications/member.b", "")
 }

@@ -137,6 +137,8 @@ func TestNothingForYouIsAsShortAsHTTPAllows(t *testing.T) {
 		must(io.ReadFull(conn, got))
 		equal(t, "the answer", string(got), want)
 	}
+	oldest := connect(t, front.address)
+	oldest.say("GET /notifications/D HTTP/1.0\r\n", "HTTP/1.1 404…")
 	front.answers(200, "Pending notifications", "GET", "/help/notifier", "")
 	back["notifier"].stop()
 	front.answers(503, "", "GET", "/status", "")

@@ -57,7 +57,7 @@ func New(ctx context.Context, env server.Env, config Config, apps net.Listener) 
 		Schedule: config.PollCron, FoundHub: subscriber.Nudge, Log: env.Log,
 	})
 	lists := list.New(env.Store, sources, env.Outbound, config.Quota, list.Hooks{Poll: poller.Soon, Erase: sealer.Nudge})
-	readers := &reader.Server{Store: env.Store, Guard: env.Guard, List: lists, Poller: poller, Documents: document.New(env.Store), Log: env.Log}
+	readers := &reader.Server{Store: env.Store, Guard: env.Guard, Meter: env.Meter, List: lists, Poller: poller, Documents: document.New(env.Store), Log: env.Log}
 	eraser := env.Guard.Accounts.Eraser(auth.FeedConsumer, func(ctx context.Context, owner string) error {
 		return errors.Join(lists.Erase(ctx, owner), readers.Erase(ctx, owner))
 	})
@@ -69,7 +69,7 @@ func New(ctx context.Context, env server.Env, config Config, apps net.Listener) 
 		loops: []func(context.Context){writer.Run, sealer.Run, poller.Run, subscriber.Run, lists.Run, eraser},
 	}
 	if apps != nil {
-		s.loops = append(s.loops, readers.Run, func(ctx context.Context) { server.ServeTCP(ctx, apps, env.Log, readers.Serve) })
+		s.loops = append(s.loops, readers.Run, func(ctx context.Context) { env.ServeTCP(ctx, apps, readers.Serve) })
 	}
 	return s, nil
 }

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"net"
-	"time"
 
 	"github.com/newslett/newslett/notifier/internal/channel"
 	"github.com/newslett/newslett/notifier/internal/lines"
@@ -20,10 +19,9 @@ import (
 
 // Config holds the service's settings.
 type Config struct {
-	MaxMessageBytes   int           `default:"65536" help:"Largest message on a channel."`
-	MessageRetention  time.Duration `default:"168h" help:"How long messages are kept."`
-	MaxSocketChannels int           `default:"1000" help:"Most channels that one TCP connection can subscribe to."`
-	pending.Limits
+	Channels          channel.Limits `embed:""`
+	MaxSocketChannels int            `default:"1000" help:"Most channels that one TCP connection can subscribe to."`
+	Pending           pending.Limits `embed:""`
 }
 
 // Service implements server.Service.
@@ -36,15 +34,15 @@ type Service struct {
 // New prepares the store and returns the service. It takes commands from the
 // listener, unless that is nil.
 func New(ctx context.Context, env server.Env, config Config, commands net.Listener) (*Service, error) {
-	board, boardErr := pending.Open(ctx, env.Store, config.Limits)
-	hub, hubErr := channel.Open(ctx, env.Store, config.MaxMessageBytes, config.MessageRetention, env.Log)
+	board, boardErr := pending.Open(ctx, env.Store, config.Pending)
+	hub, hubErr := channel.Open(ctx, env.Store, config.Channels, env.Log)
 	eraser := env.Guard.Accounts.Eraser(auth.Notifier, func(ctx context.Context, member string) error {
 		return errors.Join(board.Erase(ctx, member), hub.Erase(ctx, member))
 	})
 	s := &Service{routes.Routes{Board: board, Hub: hub, Accounts: env.Guard.Accounts}, env.Store, []func(context.Context){board.Run, hub.Run, eraser}}
 	if commands != nil {
-		tcp := &lines.Server{Hub: hub, Guard: env.Guard, MaxChannels: config.MaxSocketChannels, Log: env.Log}
-		s.loops = append(s.loops, func(ctx context.Context) { server.ServeTCP(ctx, commands, env.Log, tcp.Serve) })
+		tcp := &lines.Server{Hub: hub, Guard: env.Guard, Meter: env.Meter, MaxChannels: config.MaxSocketChannels, Log: env.Log}
+		s.loops = append(s.loops, func(ctx context.Context) { env.ServeTCP(ctx, commands, tcp.Serve) })
 	}
 	return s, errors.Join(boardErr, hubErr)
 }

@@ -1,6 +1,7 @@
 package auth
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
@@ -83,6 +84,35 @@ func valid(filter bson.M) bson.M {
 	return filter
 }
 
+var errEnded = problem.Unauthorized.Errorf("the token is wrong, has expired or was revoked; sign in again, or make a new one")
+
+// Recheck says whether a caller's credential is still valid.
+func (c *Credentials) Recheck(ctx context.Context, caller Caller) error {
+	if caller.credential == nil {
+		return nil
+	}
+	if n, err := c.credentials.CountDocuments(ctx, valid(bson.M{"_id": caller.credential.Hash})); n == 0 {
+		return cmp.Or(err, errEnded)
+	}
+	return nil
+}
+
+// IssueFor is Issue at a caller's request. Writing to the caller's own
+// credential orders it against a lock-out, which the new one must not outlive.
+func (c *Credentials) IssueFor(ctx context.Context, caller Caller, credential *Credential) (secret string, err error) {
+	err = c.store.Transact(ctx, func(ctx context.Context) (err error) {
+		if caller.credential != nil {
+			result, err := c.credentials.UpdateOne(ctx, valid(bson.M{"_id": caller.credential.Hash}), bson.M{"$inc": bson.M{"issued": 1}})
+			if err != nil || result.MatchedCount == 0 {
+				return cmp.Or(err, errEnded)
+			}
+		}
+		secret, err = c.Issue(ctx, credential)
+		return err
+	})
+	return secret, err
+}
+
 // Check returns whom a session's or a token's secret acts as. Activity keeps a session alive.
 func (c *Credentials) Check(ctx context.Context, secret string, activity bool) (Caller, error) {
 	ctx, cancel := context.WithTimeout(ctx, store.Patience)
@@ -90,7 +120,7 @@ func (c *Credentials) Check(ctx context.Context, secret string, activity bool) (
 	var found Credential
 	err := c.credentials.FindOne(ctx, valid(bson.M{"_id": HashOf(secret)})).Decode(&found)
 	if errors.Is(err, mongo.ErrNoDocuments) || err == nil && found.Kind != Session && found.Kind != Token {
-		return Caller{}, problem.Unauthorized.Errorf("the token is wrong, has expired or was revoked; sign in again, or make a new one")
+		return Caller{}, errEnded
 	}
 	// It is renewed in steps, so that not every request is a write.
 	if renewed := time.Now().Add(c.idle); err == nil && activity && found.Kind == Session && renewed.Sub(found.Expires) > c.idle/60 {

@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"net"
 	"net/http"
 	"net/netip"
 	"slices"
@@ -30,11 +31,17 @@ func (p Proxies) Client(req *http.Request) string {
 		}
 		client = earlier.Unmap()
 	}
-	return ClientKey(client)
+	return keyOf(client)
 }
 
-// ClientKey is what limits are counted by. One IPv6 client has a whole /64.
-func ClientKey(address netip.Addr) string {
+// PeerOf returns the client at the other end of a TCP connection.
+func PeerOf(conn net.Conn) string {
+	peer, _ := netip.ParseAddrPort(conn.RemoteAddr().String())
+	return keyOf(peer.Addr())
+}
+
+// keyOf returns what limits are counted by. One IPv6 client has a whole /64.
+func keyOf(address netip.Addr) string {
 	if address = address.Unmap(); address.Is6() {
 		return netip.PrefixFrom(address.WithZone(""), 64).Masked().String()
 	}

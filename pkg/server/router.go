@@ -12,7 +12,6 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humachi"
 	"github.com/go-chi/chi/v5"
-	"github.com/go-chi/httprate"
 
 	"github.com/newslett/newslett/pkg/auth"
 	"github.com/newslett/newslett/pkg/problem"
@@ -25,8 +24,7 @@ type Options struct {
 	Version      string
 	MaxBodyBytes int64
 	Proxies      Proxies
-	// Rate limits each client's requests, unless it is nil.
-	Rate *httprate.RateLimiter
+	Meter        *Meter
 	// Stopping ends when the server starts to shut down, which ends every stream.
 	Stopping context.Context
 }
@@ -49,6 +47,8 @@ type Route struct {
 	Needs auth.Scope
 	// Stream is set for a long-lived connection, which ends with its credential.
 	Stream bool
+	// Lasting is set for an upload, which also ends with its credential.
+	Lasting bool
 	// Unmetered routes do not count against a client's rate.
 	Unmetered bool
 	// Status is that of success, if not 200 (or 204, with no body).
@@ -122,13 +122,18 @@ func Handle[I, O any](r *Router, route Route, handle func(context.Context, *I) (
 	operation.Middlewares = huma.Middlewares{func(ctx huma.Context, next func(huma.Context)) {
 		req, w := humachi.Unwrap(ctx)
 		req.Header.Set("Content-Type", "application/json") // curl -d calls it a form
-		if caller, err := r.identify(route, w, req); err != nil {
+		if caller, err := r.identify(route, req); err != nil {
 			r.WriteError(w, req, err)
 		} else {
 			next(huma.WithContext(ctx, context.WithValue(caller, clientKey{}, r.Proxies.Client(req))))
 		}
 	}}
 	huma.Register(r.api, operation, func(ctx context.Context, in *I) (*O, error) {
+		if route.Needs != auth.Open && route.Method != http.MethodGet { // the body may have taken its time
+			if err := r.Guard.Credentials.Recheck(ctx, auth.From(ctx)); err != nil {
+				return nil, Problem(ctx, r.Log, err)
+			}
+		}
 		out, err := handle(ctx, in)
 		if err != nil {
 			return nil, Problem(ctx, r.Log, err)
@@ -151,11 +156,11 @@ type Raw struct {
 func (r *Router) HandleRaw(route Route, raw Raw, handle func(http.ResponseWriter, *http.Request) error) {
 	r.describeRaw(route, raw)
 	r.mux.MethodFunc(route.Method, route.Path, r.handler(func(w http.ResponseWriter, req *http.Request) error {
-		ctx, err := r.identify(route, w, req)
+		ctx, err := r.identify(route, req)
 		if err != nil {
 			return err
 		}
-		if route.Stream {
+		if route.Stream || route.Lasting {
 			var release func()
 			if ctx, release, err = r.Guard.Streams.Hold(ctx, auth.From(ctx)); err != nil {
 				return err
@@ -167,9 +172,9 @@ func (r *Router) HandleRaw(route Route, raw Raw, handle func(http.ResponseWriter
 }
 
 // identify returns a context that has the caller, if the caller may use the route.
-func (r *Router) identify(route Route, w http.ResponseWriter, req *http.Request) (context.Context, error) {
-	if r.Rate != nil && !route.Unmetered && r.Rate.OnLimit(w, req, r.Proxies.Client(req)) {
-		return nil, problem.TooMany.Errorf("too many requests from your address (max-request-rate); wait a minute")
+func (r *Router) identify(route Route, req *http.Request) (context.Context, error) {
+	if r.Meter != nil && !route.Unmetered && !r.Meter.Allow(r.Proxies.Client(req)) {
+		return nil, ErrRate
 	}
 	if route.Needs == auth.Open {
 		return req.Context(), nil

@@ -35,6 +35,7 @@ func RunAll(ctx context.Context, loops ...func(context.Context)) {
 type Env struct {
 	Store    *store.Store
 	Guard    *auth.Guard
+	Meter    *Meter
 	Outbound *outbound.Guard
 	Log      *slog.Logger
 	Stdout   io.Writer

@@ -3,7 +3,6 @@ package server
 import (
 	"context"
 	"io"
-	"log/slog"
 	"net"
 	"sync"
 	"time"
@@ -15,7 +14,7 @@ import (
 const LoginTime = time.Minute
 
 // ServeTCP serves each connection until ctx ends, and then closes them all.
-func ServeTCP(ctx context.Context, listener net.Listener, log *slog.Logger, serve func(context.Context, net.Conn)) {
+func (e Env) ServeTCP(ctx context.Context, listener net.Listener, serve func(context.Context, net.Conn)) {
 	var connections sync.WaitGroup
 	defer connections.Wait()
 	context.AfterFunc(ctx, func() { listener.Close() })
@@ -25,10 +24,14 @@ func ServeTCP(ctx context.Context, listener net.Listener, log *slog.Logger, serv
 			connections.Go(func() {
 				defer conn.Close()
 				defer context.AfterFunc(ctx, func() { conn.Close() })()
-				serve(ctx, conn)
+				client := PeerOf(conn)
+				defer e.Meter.connect(client, -1)
+				if e.Meter.connect(client, 1) {
+					serve(ctx, conn)
+				}
 			})
 		} else if ctx.Err() == nil { // out of file descriptors, most likely
-			log.WarnContext(ctx, "accept a connection", "err", err)
+			e.Log.WarnContext(ctx, "accept a connection", "err", err)
 			wake.Sleep(ctx, time.Second)
 		}
 	}

@@ -41,7 +41,7 @@ func (h *Routes) makeToken(ctx context.Context, in *server.Body[api.TokenRequest
 	} else if caller.IsMember() && len(existing) >= h.MaxMemberTokens {
 		return nil, problem.Conflict.Errorf("you have reached the limit of %d tokens (max-member-tokens); revoke one", h.MaxMemberTokens)
 	}
-	secret, err := h.Guard.Credentials.Issue(ctx, token)
+	secret, err := h.Guard.Credentials.IssueFor(ctx, caller, token)
 	return server.Reply(describe(token, secret), err)
 }
 

@@ -142,13 +142,13 @@ func (l *List) saveDraft(ctx context.Context, d *draft) (follows []*follow.Follo
 // that calls for reading the feed again.
 func (s *shared) settle() bool {
 	wasKept, wasTrusted := s.Kept, s.Trusted
-	s.Polled, s.Kept, s.Trusted, s.Interval = false, false, false, 0
+	s.Polled, s.Kept, s.Trusted, s.Adaptive, s.Interval = false, false, false, false, 0
 	for _, t := range s.ties {
 		if t.State != follow.Active {
 			continue
 		}
 		s.Polled, s.Kept, s.Trusted = s.Settings.URL != "", s.Kept || t.Owner != auth.Operator, s.Trusted || t.Owner == auth.Operator
-		if t.Interval > 0 && (s.Interval == 0 || t.Interval < s.Interval) {
+		if s.Adaptive = s.Adaptive || t.Interval == 0; t.Interval > 0 && (s.Interval == 0 || t.Interval < s.Interval) {
 			s.Interval = t.Interval
 		}
 	}

@@ -32,6 +32,8 @@ func (l *List) Update(ctx context.Context, owner string, feeds ...api.Feed) erro
 				return err
 			} else if w.settings.URL == "" && current.to.Settings.URL != "" {
 				return errNoURL
+			} else if w.settings.URL != "" && current.to.Settings.URL == "" {
+				return problem.Invalid.Errorf("%q is an import, and cannot be given an rssUrl; add the feed under another name", w.oldName)
 			}
 			d.grant(w)
 		}

@@ -59,7 +59,7 @@ func (d *draft) sourceFor(settings source.Settings, previous *tie) *shared {
 			continue
 		}
 		// Dropping the claim voids a poll that is under way with the old settings.
-		s.Exclusive = s.Exclusive || d.owner != auth.Operator && s.Settings.URL != settings.URL
+		s.Exclusive = s.Exclusive || d.owner != auth.Operator && s.Settings != settings
 		s.Settings, s.State, s.Push, s.Claim = settings, source.State{}, source.Push{}, ""
 		return s
 	}

@@ -144,6 +144,15 @@ func (l *List) Polled(ctx context.Context, owner string) (feeds []*Listed, err e
 	return feeds, err
 }
 
+// Reload brings a feed's last check and error up to date.
+func (l *List) Reload(ctx context.Context, f *Listed) error {
+	found, err := l.sources.ByID(ctx, []source.ID{f.Source})
+	for _, s := range found {
+		f.LastChecked, f.LastError = s.State.LastChecked, s.State.LastError
+	}
+	return err
+}
+
 // At returns an owner's feed that is or was at a URL, or nil.
 func (l *List) At(ctx context.Context, owner, url string) (*Listed, error) {
 	d, err := l.loadDraft(ctx, owner, nil, []string{url})

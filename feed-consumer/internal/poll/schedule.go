@@ -69,7 +69,7 @@ func intervalFor(age time.Duration) time.Duration {
 
 // afterSuccess returns when to poll next. freshFor is what the answer's headers asked.
 func afterSuccess(s *source.Source, round time.Time, freshFor time.Duration) time.Time {
-	if s.Interval > 0 {
+	if s.Interval > 0 && !s.Adaptive {
 		return round.Add(early(s.Interval))
 	}
 	wait := early(intervalFor(round.Sub(s.State.LastChanged)))
@@ -79,13 +79,16 @@ func afterSuccess(s *source.Source, round time.Time, freshFor time.Duration) tim
 	if asked := min(max(freshFor, s.State.TTL), fetch.MaxWait); asked > time.Minute {
 		wait = max(wait, late(asked))
 	}
+	if s.Interval > 0 {
+		wait = min(wait, early(s.Interval))
+	}
 	return round.Add(wait)
 }
 
 // afterFailure doubles the wait with each failure in a row, up to a limit.
 func afterFailure(s *source.Source, now time.Time, retryAfter time.Duration) time.Time {
 	base := time.Minute
-	if s.Interval > 0 {
+	if s.Interval > 0 && (!s.Adaptive || s.Interval < base) {
 		base = s.Interval
 	}
 	wait := min(base<<min(s.State.Failures-1, 9), max(maxBackoff, base))

@@ -80,36 +80,39 @@ type update struct {
 
 // update polls the feeds at the URLs, or all, and answers for each as soon as it can.
 func (c *connection) update(ctx context.Context, urls []string) error {
-	if len(urls) == 0 {
-		all, err := c.List.Polled(ctx, c.owner)
-		if err != nil {
-			return err
-		}
-		for _, f := range all {
-			urls = append(urls, f.Given)
-		}
+	feeds, err := c.List.Polled(ctx, c.owner)
+	if err != nil {
+		return err
+	}
+	listed := map[string]bool{}
+	for _, url := range urls {
+		listed[url] = false
 	}
 	var polls errgroup.Group
 	polls.SetLimit(32)
+	for _, f := range feeds {
+		_, given := listed[f.Given]
+		if _, moved := listed[f.URL]; given || moved || len(urls) == 0 {
+			polls.Go(func() error { return c.updateOne(ctx, f) })
+		}
+	}
+	for _, f := range feeds {
+		listed[f.Given], listed[f.URL] = true, true
+	}
 	for _, url := range urls {
-		polls.Go(func() error { return c.updateOne(ctx, url) })
+		if !listed[url] {
+			c.send(updateType, update{URL: url, Error: errNotListed.Error()})
+		}
 	}
 	return polls.Wait()
 }
 
-func (c *connection) updateOne(ctx context.Context, url string) error {
-	f, err := c.List.At(ctx, c.owner, url)
-	if err == nil && f != nil {
-		if _, err = c.Poller.Refresh(ctx, []source.ID{f.Source}); err == nil {
-			f, err = c.List.At(ctx, c.owner, url)
-		}
-	}
-	if err != nil {
+func (c *connection) updateOne(ctx context.Context, f *list.Listed) error {
+	if _, err := c.Poller.Refresh(ctx, []source.ID{f.Source}); err != nil {
 		return err
 	}
-	if f == nil {
-		c.send(updateType, update{URL: url, Error: errNotListed.Error()})
-		return nil
+	if err := c.List.Reload(ctx, f); err != nil {
+		return err
 	}
 	c.sending.Lock()
 	defer c.sending.Unlock()

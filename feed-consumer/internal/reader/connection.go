@@ -9,7 +9,6 @@ import (
 	"io"
 	"maps"
 	"net"
-	"net/netip"
 	"sync"
 	"time"
 
@@ -99,7 +98,11 @@ func (s *Server) Serve(ctx context.Context, conn net.Conn) {
 		if err != nil {
 			return
 		}
-		c.obey(ctx, m)
+		if c.Meter.Allow(server.PeerOf(conn)) {
+			c.obey(ctx, m)
+		} else {
+			c.answer(ctx, errorType, server.ErrRate)
+		}
 	}
 }
 
@@ -115,8 +118,7 @@ func (c *connection) login(ctx context.Context) (auth.Caller, error) {
 	if err := errors.Join(deadlineErr, err, json.Unmarshal(m.Content, &login), c.conn.SetReadDeadline(time.Time{})); err != nil || m.Type != loginType {
 		return auth.Caller{}, errors.Join(err, errors.New("not a login"))
 	}
-	peer, _ := netip.ParseAddrPort(c.conn.RemoteAddr().String())
-	caller, _, err := c.Guard.Accounts.SignIn(ctx, login.UserName, decrypt(token, login.Password), server.ClientKey(peer.Addr()), auth.Connection)
+	caller, _, err := c.Guard.Accounts.SignIn(ctx, login.UserName, decrypt(token, login.Password), server.PeerOf(c.conn), auth.Connection)
 	return caller, err
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/newslett/newslett/feed-consumer/internal/list"
 	"github.com/newslett/newslett/feed-consumer/internal/poll"
 	"github.com/newslett/newslett/pkg/auth"
+	"github.com/newslett/newslett/pkg/server"
 	"github.com/newslett/newslett/pkg/store"
 	"github.com/newslett/newslett/pkg/wake"
 )
@@ -23,6 +24,7 @@ import (
 type Server struct {
 	Store     *store.Store
 	Guard     *auth.Guard
+	Meter     *server.Meter
 	List      *list.List
 	Poller    *poll.Poller
 	Documents *document.Store

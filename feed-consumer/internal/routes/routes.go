@@ -37,7 +37,7 @@ func (h *Routes) Add(r *server.Router) {
 		if method == "GET" {
 			needs = auth.Read
 		}
-		return server.Route{Needs: needs, Method: method, Path: api.Prefix + "/feed" + path, ID: id, Summary: summary}
+		return server.Route{Needs: needs, Lasting: needs == auth.Feeds, Method: method, Path: api.Prefix + "/feed" + path, ID: id, Summary: summary}
 	}
 	server.Handle(r, route("GET", "/rss", "listFeeds", "List feeds, with their health"), h.feeds)
 	server.Handle(r, route("POST", "/rss", "addFeed", "Add a feed, and poll it at once"), h.add)

@@ -30,13 +30,15 @@ type Source struct {
 	Trusted bool `bson:"trusted"`
 	// Kept is set while a member follows it, whose reader app may ask for its document.
 	Kept bool `bson:"kept"`
-	// Exclusive is set once a member has pointed it at another URL. It then
-	// holds articles from elsewhere, and nobody else may come to share it.
+	// Exclusive is set once a member has changed its settings. It then holds
+	// articles that those would not yield, and nobody else may come to share it.
 	Exclusive bool `bson:"exclusive,omitempty"`
 	// Interval is the shortest that a follower asked for, or zero.
 	Interval time.Duration `bson:"interval"`
-	State    State         `bson:"state"`
-	Push     Push          `bson:"push,omitempty"`
+	// Adaptive is set if a follower asked for none, and so must not have to wait for Interval.
+	Adaptive bool  `bson:"adaptive"`
+	State    State `bson:"state"`
+	Push     Push  `bson:"push,omitempty"`
 	// Claim names the lease of the round that is polling it.
 	Claim string `bson:"claim,omitempty"`
 }

@@ -7,6 +7,7 @@ import (
 	"context"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
@@ -17,13 +18,19 @@ import (
 	"github.com/newslett/newslett/pkg/wake"
 )
 
+// Limits bound what channels can hold.
+type Limits struct {
+	MaxMessageBytes   int           `default:"65536" help:"Largest message on a channel."`
+	MessageRetention  time.Duration `default:"168h" help:"How long messages are kept."`
+	MaxMemberChannels int           `default:"1000" help:"Most channels that a member can have."`
+}
+
 // Hub is safe for concurrent use.
 type Hub struct {
-	store     *store.Store
-	messages  *messageLog
-	log       *slog.Logger
-	maxBytes  int
-	retention time.Duration
+	store    *store.Store
+	messages *messageLog
+	log      *slog.Logger
+	limits   Limits
 
 	posts *batch.Queue[*post]
 	// heads remembers each channel's last id, as the committer last knew it.
@@ -31,21 +38,24 @@ type Hub struct {
 	// committing is held while a commit is under way.
 	committing sync.Mutex
 
+	// recentBytes is the sum over all topics.
+	recentBytes atomic.Int64
+
 	mu     sync.Mutex
 	topics map[ID]*topic
 }
 
 // Open prepares the collections.
-func Open(ctx context.Context, s *store.Store, maxBytes int, retention time.Duration, log *slog.Logger) (*Hub, error) {
-	messages, err := openLog(ctx, s)
+func Open(ctx context.Context, s *store.Store, limits Limits, log *slog.Logger) (*Hub, error) {
+	messages, err := openLog(ctx, s, limits.MaxMemberChannels)
 	heads, _ := lru.New[ID, knownHead](1 << 14) // fails only for a size below 1
-	h := &Hub{store: s, messages: messages, log: log, maxBytes: maxBytes, retention: retention, heads: heads, topics: map[ID]*topic{}}
+	h := &Hub{store: s, messages: messages, log: log, limits: limits, heads: heads, topics: map[ID]*topic{}}
 	h.posts = batch.NewQueue(h.commit, func(p *post) float64 { return float64(p.size()) / runBytes })
 	return h, err
 }
 
 // MaxBytes returns the size of the largest message.
-func (h *Hub) MaxBytes() int { return h.maxBytes }
+func (h *Hub) MaxBytes() int { return h.limits.MaxMessageBytes }
 
 // Run commits, follows other replicas and expires old messages until ctx ends.
 func (h *Hub) Run(ctx context.Context) {
@@ -56,10 +66,10 @@ func (h *Hub) Run(ctx context.Context) {
 		h.store.Follow(ctx, store.Follower{Collections: []string{h.messages.messages.Name()}, CatchUp: h.follow})
 	})
 	for {
-		if err := h.messages.trim(ctx, time.Now().Add(-h.retention)); err != nil && ctx.Err() == nil {
+		if err := h.messages.trim(ctx, time.Now().Add(-h.limits.MessageRetention)); err != nil && ctx.Err() == nil {
 			h.log.ErrorContext(ctx, "expire messages", "err", err)
 		}
-		if !wake.Sleep(ctx, min(h.retention/4, time.Minute)) {
+		if !wake.Sleep(ctx, min(h.limits.MessageRetention/4, time.Minute)) {
 			return
 		}
 	}

@@ -1,6 +1,7 @@
 package channel
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"go.mongodb.org/mongo-driver/v2/mongo"
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
 
+	"github.com/newslett/newslett/pkg/problem"
 	"github.com/newslett/newslett/pkg/store"
 )
 
@@ -23,6 +25,7 @@ import (
 // that, so order needs no transaction, and a commit is one round trip.
 type messageLog struct {
 	messages, channels *mongo.Collection
+	maxPerMember       int
 	listed             *lru.Cache[ID, struct{}]
 }
 
@@ -55,15 +58,22 @@ func keysFrom(channel ID, first int64) bson.M {
 
 var withoutContents = bson.M{"contents": 0}
 
-func openLog(ctx context.Context, s *store.Store) (*messageLog, error) {
+func openLog(ctx context.Context, s *store.Store, maxPerMember int) (*messageLog, error) {
 	listed, _ := lru.New[ID, struct{}](1 << 14) // fails only for a size below 1
-	l := &messageLog{s.Collection("message"), s.Collection("channel"), listed}
+	l := &messageLog{s.Collection("message"), s.Collection("channel"), maxPerMember, listed}
 	return l, store.EnsureIndexes(ctx, l.messages, store.Index("at"))
 }
 
 // list records that a channel exists.
 func (l *messageLog) list(ctx context.Context, channel ID) error {
-	if l.listed.Contains(channel) && !channel.isMembers() { // a member's may have been erased since
+	if member := channel.member(); member != "" { // not remembered, for it may be erased
+		if n, err := l.channels.CountDocuments(ctx, bson.M{"_id": channel}); n > 0 || err != nil {
+			return err
+		}
+		if n, err := l.channels.CountDocuments(ctx, owned(member)); n >= int64(l.maxPerMember) || err != nil {
+			return cmp.Or(err, problem.Conflict.Errorf("you have reached the limit of %d channels (max-member-channels)", l.maxPerMember))
+		}
+	} else if l.listed.Contains(channel) {
 		return nil
 	}
 	err := l.markExpired(ctx, channel, 0)

@@ -36,7 +36,13 @@ func IDOf(member, name string) ID {
 	return ID("~" + member + "/" + name)
 }
 
-func (id ID) isMembers() bool { return id[0] == '~' }
+// member returns "" for a channel of the operator's.
+func (id ID) member() string {
+	if member, _, found := strings.Cut(string(id[1:]), "/"); found {
+		return member
+	}
+	return ""
+}
 
 func (id ID) name() string { return string(id[strings.IndexByte(string(id), '/')+1:]) }
 
@@ -46,8 +52,8 @@ type Content []byte
 // Read takes a JSON object with an action and a body, or else any text.
 func (h *Hub) Read(message []byte, isText bool) (Content, error) {
 	switch {
-	case len(message) > h.maxBytes:
-		return nil, problem.TooLarge.Errorf("the message is larger than the limit of %d bytes (max-message-bytes)", h.maxBytes)
+	case len(message) > h.limits.MaxMessageBytes:
+		return nil, problem.TooLarge.Errorf("the message is larger than the limit of %d bytes (max-message-bytes)", h.limits.MaxMessageBytes)
 	case !utf8.Valid(message):
 		return nil, problem.Invalid.Errorf("a message must be UTF-8 text")
 	case len(bytes.TrimSpace(message)) == 0:

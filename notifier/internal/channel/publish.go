@@ -79,7 +79,7 @@ func (h *Hub) number(ctx context.Context, posts []*post) (map[ID]*run, error) {
 			head, known := h.heads.Get(p.channel)
 			// A stale head is harmless while the messages after it are kept, and so collide.
 			// A member's may have been erased, and the name taken again.
-			if !known || p.channel.isMembers() || time.Since(head.at) > h.retention/2 {
+			if !known || p.channel.member() != "" || time.Since(head.at) > h.limits.MessageRetention/2 {
 				var err error
 				if head.id, err = h.messages.head(ctx, p.channel); err != nil {
 					return nil, err

@@ -63,7 +63,7 @@ func (s *Subscription) enter(channel ID, head int64) (created bool) {
 	s.hub.mu.Lock()
 	defer s.hub.mu.Unlock()
 	if s.topic = s.hub.topics[channel]; s.topic == nil {
-		s.topic, created = &topic{channel: channel, head: head}, true
+		s.topic, created = &topic{channel: channel, allBytes: &s.hub.recentBytes, head: head}, true
 		s.hub.topics[channel] = s.topic
 	}
 	s.topic.mu.Lock()
@@ -123,29 +123,42 @@ func (s *Subscription) offer(runs []*run, floor int64) bool {
 
 // catchUp writes at the client's own pace, from the store, until it can rejoin the sweep.
 func (s *Subscription) catchUp() {
-	var frames []byte
 	for s.ctx.Err() == nil {
-		if _, err := s.out.Write(frames); err != nil {
+		if _, err := s.out.Write(nil); err != nil { // which sends the backlog
 			s.out.Close()
 			return
 		}
-		if frames = nil; s.topic.join(s) {
+		if s.topic.join(s) {
 			return
 		}
-		page, err := s.hub.messages.read(s.ctx, s.topic.channel, s.cursor)
-		if err != nil {
+		if err := s.sendPage(); err != nil {
 			if s.ctx.Err() == nil && !store.IsAway(err) {
 				s.hub.log.ErrorContext(s.ctx, "read messages", "err", err)
 			}
 			wake.Sleep(s.ctx, time.Second)
-			continue
 		}
-		if page.first > s.cursor+1 {
-			frames = expiryNotice(s.topic.channel, s.cursor, page.first-1, s.format)
-		}
-		if len(page.contents) > 0 {
-			frames = append(frames, page.after(s.cursor, s.topic.channel, s.format)...)
-		}
-		s.cursor = page.last()
 	}
+}
+
+// sendPage fails only if the store does. A failed write ends the subscription.
+func (s *Subscription) sendPage() error {
+	s.out.Turn.Lock()
+	defer s.out.Turn.Unlock()
+	page, err := s.hub.messages.read(s.ctx, s.topic.channel, s.cursor)
+	if err != nil {
+		return err
+	}
+	var frames []byte
+	if page.first > s.cursor+1 {
+		frames = expiryNotice(s.topic.channel, s.cursor, page.first-1, s.format)
+	}
+	if len(page.contents) > 0 {
+		frames = append(frames, page.after(s.cursor, s.topic.channel, s.format)...)
+	}
+	if _, err := s.out.Write(frames); err != nil {
+		s.out.Close()
+		s.cancel()
+	}
+	s.cursor = page.last()
+	return nil
 }

@@ -4,12 +4,14 @@ import (
 	"slices"
 	"sort"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
 // window is how many bytes of recent messages a topic keeps while a subscriber
-// lags, so that a short stall needs no trip to the store.
-const window = 8 << 20
+// lags, so that a short stall needs no trip to the store. All topics together
+// keep no more than allWindows.
+const window, allWindows = 8 << 20, 64 << 20
 
 // maxRest bounds the pause between two sweeps of a busy channel.
 const maxRest = 20 * time.Millisecond
@@ -21,7 +23,8 @@ const maxRest = 20 * time.Millisecond
 // during a sweep goes out in the next, in one write. A subscriber whose socket
 // is full leaves the sweep, and comes back when it has caught up.
 type topic struct {
-	channel ID
+	channel  ID
+	allBytes *atomic.Int64
 
 	mu          sync.Mutex
 	head        int64
@@ -49,16 +52,23 @@ func (t *topic) extend(after int64, r *run) {
 		return
 	}
 	if r.first > t.head+1 { // those between have expired
-		t.recent, t.recentBytes, t.open, t.head = nil, 0, false, r.first-1
+		t.account(-t.recentBytes)
+		t.recent, t.open, t.head = nil, false, r.first-1
 	}
 	if fresh := (run{contents: r.contents[t.head+1-r.first:]}); len(fresh.contents) > 0 {
 		if !t.open || t.recent[len(t.recent)-1].size() > runBytes {
 			t.recent, t.open = append(t.recent, &run{first: t.head + 1}), true
 		}
 		last := t.recent[len(t.recent)-1]
-		last.contents, t.recentBytes, t.head = append(last.contents, fresh.contents...), t.recentBytes+fresh.size(), r.last()
+		last.contents, t.head = append(last.contents, fresh.contents...), r.last()
+		t.account(fresh.size())
 	}
 	t.startSweep()
+}
+
+func (t *topic) account(bytes int) {
+	t.recentBytes += bytes
+	t.allBytes.Add(int64(bytes))
 }
 
 // join puts a subscriber in the sweep, if all that it lacks is in memory.
@@ -86,8 +96,8 @@ func (t *topic) floor() int64 {
 func (t *topic) leave() bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	// A sweep drops those that have ended, but a quiet channel has none.
-	if t.subscribers--; len(t.live) > 2*t.subscribers {
+	// A sweep drops those that have ended and what was kept for them, but a quiet channel has none.
+	if t.subscribers--; len(t.live) > 2*t.subscribers || len(t.recent) > 0 {
 		t.startSweep()
 	}
 	return t.subscribers == 0
@@ -127,11 +137,11 @@ func (t *topic) sweep() {
 // forget drops old runs, from among those swept.
 func (t *topic) forget(swept int) {
 	keep := window
-	if len(t.live) >= t.subscribers {
+	if len(t.live) >= t.subscribers || t.allBytes.Load() > allWindows {
 		keep = 0
 	}
 	for ; swept > 0 && len(t.recent) > 0 && t.recentBytes > keep; swept-- {
-		t.recentBytes -= t.recent[0].size()
+		t.account(-t.recent[0].size())
 		t.recent, t.open = t.recent[1:], t.open && len(t.recent) > 1
 	}
 }

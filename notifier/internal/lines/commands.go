@@ -59,11 +59,13 @@ func (c *client) obey(ctx context.Context, line []byte) {
 	}
 	var err error
 	switch {
+	case !c.Meter.Allow(server.PeerOf(c.out)):
+		err, c.done = server.ErrRate, verb == "auth"
+	case verb == "auth":
+		err = c.signIn(ctx, name+argument) // of which a second word makes a wrong token
+		c.done = c.done || err != nil      // wrong credentials must not leave the operator's rights
 	case !utf8.Valid(line) || bytes.ContainsRune(line, 0):
 		err = problem.Invalid.Errorf("that is not UTF-8 text; %s", usage)
-	case verb == "auth" && argument == "":
-		err = c.signIn(ctx, name)
-		c.done = c.done || err != nil // wrong credentials must not leave the operator's rights
 	case c.caller == nil:
 		err = problem.Unauthorized.Errorf("sign in first, with: auth TOKEN")
 	case verb == "publish":

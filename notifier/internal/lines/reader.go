@@ -70,6 +70,7 @@ func (r *reader) next() ([]byte, error) {
 		}
 		// A line that a dying connection cut short is no command, if others had their end.
 		if err := r.fill(); errors.Is(err, os.ErrDeadlineExceeded) || err == io.EOF && len(r.buffer) > 0 && !r.endsLines {
+			r.skipping = false
 			return r.take(len(r.buffer)), nil
 		} else if err != nil {
 			return nil, err
@@ -99,13 +100,12 @@ func (r *reader) isWholeJSON() bool {
 // fill reads more, or fails with a deadline once what it has should count as a command.
 func (r *reader) fill() error {
 	var deadline time.Time
-	if len(r.buffer) > 0 {
-		switch looksWhole := r.pieces == 1 && (wholeCommand.Match(r.buffer) || r.isWholeJSON()); {
-		case looksWhole && !r.endsLines:
-			deadline = time.Now().Add(shortSilence)
-		case looksWhole || !r.endsLines:
-			deadline = time.Now().Add(longSilence)
-		}
+	switch {
+	case r.endsLines:
+	case r.pieces == 1 && wholeCommand.Match(r.buffer):
+		deadline = time.Now().Add(shortSilence)
+	case len(r.buffer) > 0 || r.skipping:
+		deadline = time.Now().Add(longSilence)
 	}
 	if err := r.conn.SetReadDeadline(deadline); err != nil {
 		return err

@@ -22,6 +22,7 @@ import (
 type Server struct {
 	Hub   *channel.Hub
 	Guard *auth.Guard
+	Meter *server.Meter
 	// MaxChannels limits the subscriptions of one connection.
 	MaxChannels int
 	Log         *slog.Logger

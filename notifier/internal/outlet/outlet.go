@@ -8,12 +8,16 @@ import (
 	"net/http"
 	"sync"
 	"syscall"
+	"time"
 )
 
 // Conn is a connection whose writes, of either kind, never interleave.
 type Conn struct {
 	net.Conn
-	raw syscall.RawConn
+	// Turn is for writers to take while they hold a large write, so that a
+	// connection with many subscriptions pins only one.
+	Turn sync.Mutex
+	raw  syscall.RawConn
 
 	mu sync.Mutex
 	// backlog is the rest of an Offer that did not fit. It goes out before anything else.
@@ -69,6 +73,10 @@ func (c *Conn) Write(b []byte) (int, error) {
 	}
 	return c.Conn.Write(b)
 }
+
+// SetWriteDeadline does nothing. A slow client may take its time, and the
+// deadline that the WebSocket library sets for a pong would outlive the pong.
+func (c *Conn) SetWriteDeadline(time.Time) error { return nil }
 
 // Hijacker is a response whose connection, once taken over, is a Conn.
 type Hijacker struct {

@@ -10,7 +10,7 @@ import (
 )
 
 func (b *Board) follow(ctx context.Context, changed []bson.RawValue) error {
-	if changed != nil && changed[len(changed)-1].AsInt64() <= b.position() {
+	if changed != nil && b.current.Load() && changed[len(changed)-1].AsInt64() <= b.position() {
 		return nil // our own commits
 	}
 	err := b.catchUp(ctx)

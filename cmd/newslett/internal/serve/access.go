@@ -16,17 +16,18 @@ import (
 
 // Access is the settings of who may reach the server, and how.
 type Access struct {
-	PublicURL        string        `help:"The address under which others reach this server. Setting it turns local mode off."`
-	AllowOrigins     []string      `placeholder:"ORIGIN" help:"Other sites whose pages may call the API, with a token."`
-	AllowNetworks    []network     `placeholder:"CIDR" help:"Private ranges that members' feeds, links and redirects may reach."`
-	TrustedProxies   []network     `placeholder:"CIDR" help:"Proxies whose X-Forwarded-For is believed."`
-	TLSCert          string        `help:"A certificate file, which makes the TCP ports speak TLS."`
-	TLSKey           string        `help:"The certificate's key file."`
-	SessionIdle      time.Duration `default:"1h" help:"How long a session lasts without activity."`
-	MaxRequestRate   int           `default:"6000" help:"In public mode, the most requests a minute from one address."`
-	MaxMemberStreams int           `default:"200" help:"Most open streams that a member can have on one process."`
-	PrivateNetwork   bool          `help:"Allow listening beyond loopback in local mode, on a network that only Newslett's own containers share."`
-	BehindNginx      bool          `help:"Every request to the API's port comes through Newslett's own nginx."`
+	PublicURL            string        `help:"The address under which others reach this server. Setting it turns local mode off."`
+	AllowOrigins         []string      `placeholder:"ORIGIN" help:"Other sites whose pages may call the API, with a token."`
+	AllowNetworks        []network     `placeholder:"CIDR" help:"Private ranges that members' feeds, links and redirects may reach."`
+	TrustedProxies       []network     `placeholder:"CIDR" help:"Proxies whose X-Forwarded-For is believed."`
+	TLSCert              string        `help:"A certificate file, which makes the TCP ports speak TLS."`
+	TLSKey               string        `help:"The certificate's key file."`
+	SessionIdle          time.Duration `default:"1h" help:"How long a session lasts without activity."`
+	MaxRequestRate       int           `default:"6000" help:"In public mode, the most requests a minute from one address."`
+	MaxClientConnections int           `default:"256" help:"In public mode, the most connections to the TCP ports from one address."`
+	MaxMemberStreams     int           `default:"200" help:"Most open streams that a member can have on one process."`
+	PrivateNetwork       bool          `help:"Allow listening beyond loopback in local mode, on a network that only Newslett's own containers share."`
+	BehindNginx          bool          `help:"Every request to the API's port comes through Newslett's own nginx."`
 
 	publicURL *url.URL
 }

@@ -14,7 +14,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/go-chi/httprate"
 	"golang.org/x/net/http/httpproxy"
 
 	"github.com/newslett/newslett/pkg/api"
@@ -64,11 +63,8 @@ func (c *Command) Run(ctx context.Context, version Version) error {
 	}
 	running.Go(func() { env.Guard.Streams.Run(work) })
 	options := server.Options{
-		Guard: env.Guard, Log: log, Version: env.Version, MaxBodyBytes: c.MaxBodyBytes, Stopping: ctx,
+		Guard: env.Guard, Log: log, Version: env.Version, MaxBodyBytes: c.MaxBodyBytes, Stopping: ctx, Meter: env.Meter,
 		Proxies: server.Proxies{Trusted: prefixes(c.TrustedProxies)},
-	}
-	if c.publicURL != nil {
-		options.Rate = httprate.NewRateLimiter(c.MaxRequestRate, time.Minute)
 	}
 	var services []server.Service
 	for _, kind := range kinds {
@@ -147,8 +143,12 @@ func (c *Command) env(ctx context.Context, db *store.Store, version Version) (se
 		return server.Env{}, err
 	}
 	guard.PublicURL, guard.AllowOrigins, guard.Streams = c.publicURL, c.AllowOrigins, auth.NewStreams(guard.Credentials, c.MaxMemberStreams)
+	var meter *server.Meter
+	if c.publicURL != nil {
+		meter = server.NewMeter(c.MaxRequestRate, c.MaxClientConnections)
+	}
 	return server.Env{
-		Store: db, Stdout: os.Stdout, Version: string(version), Guard: guard,
+		Store: db, Meter: meter, Stdout: os.Stdout, Version: string(version), Guard: guard,
 		Outbound: outbound.NewGuard(prefixes(c.AllowNetworks), httpproxy.FromEnvironment()),
 	}, nil
 }
