@@ -27,7 +27,8 @@ const Patience = 5 * time.Second
 // Store is one database on a replica set.
 type Store struct {
 	*mongo.Database
-	log *slog.Logger
+	log    *slog.Logger
+	stream sharedStream
 }
 
 // Open connects, and waits until the server takes writes or ctx ends.

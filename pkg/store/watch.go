@@ -1,13 +1,11 @@
 package store
 
 import (
-	"bytes"
 	"context"
+	"sync"
 	"time"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
-	"go.mongodb.org/mongo-driver/v2/mongo"
-	"go.mongodb.org/mongo-driver/v2/mongo/options"
 
 	"github.com/newslett/newslett/pkg/wake"
 )
@@ -26,38 +24,63 @@ type Follower struct {
 
 // Follow reports changes until ctx ends.
 func (s *Store) Follow(ctx context.Context, f Follower) {
-	for {
-		err := s.followStream(ctx, f)
-		if f.Lost != nil {
+	in := &inbox{collections: f.Collections, news: wake.NewSignal()}
+	s.stream.subscribe(s, in)
+	defer s.stream.unsubscribe(in)
+	for in.news.Wait(ctx) {
+		changed, open := in.take()
+		var err error
+		if open && (changed == nil || len(changed) > 0) {
+			err = f.CatchUp(ctx, changed)
+		}
+		if (!open || err != nil) && f.Lost != nil {
 			f.Lost()
 		}
-		if ctx.Err() != nil {
-			return
+		if err != nil && ctx.Err() == nil {
+			s.log.WarnContext(ctx, "follow changes", "collections", f.Collections, "err", err)
+			wake.Sleep(ctx, time.Second)
+			in.lose()
 		}
-		s.log.WarnContext(ctx, "follow changes", "collections", f.Collections, "err", err)
-		wake.Sleep(ctx, time.Second)
 	}
 }
 
-func (s *Store) followStream(ctx context.Context, f Follower) error {
-	stream, err := s.Watch(ctx, mongo.Pipeline{
-		{{Key: "$match", Value: bson.M{"ns.coll": bson.M{"$in": f.Collections}, "operationType": bson.M{"$in": bson.A{"insert", "update", "replace"}}}}},
-		{{Key: "$project", Value: bson.M{"documentKey": 1}}},
-	}, options.ChangeStream().SetMaxAwaitTime(20*time.Second))
-	if err != nil {
-		return err
-	}
-	defer stream.Close(ctx)
-	for err = f.CatchUp(ctx, nil); err == nil; {
-		var changed []bson.RawValue
-		for len(changed) == 0 || stream.RemainingBatchLength() > 0 {
-			if !stream.Next(ctx) {
-				return stream.Err()
-			}
-			id := stream.Current.Lookup("documentKey", "_id")
-			changed = append(changed, bson.RawValue{Type: id.Type, Value: bytes.Clone(id.Value)})
+// inbox holds what one follower has yet to be told.
+type inbox struct {
+	collections []string
+	news        wake.Signal
+
+	mu      sync.Mutex
+	open    bool
+	changed []bson.RawValue // nil means anything
+}
+
+// maxChanged is how many ids a slow follower is owed before it is told just that anything may have changed.
+const maxChanged = 10_000
+
+func (in *inbox) take() (changed []bson.RawValue, open bool) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	changed, in.changed = in.changed, []bson.RawValue{}
+	return changed, in.open
+}
+
+func (in *inbox) update(change func()) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	change()
+	in.news.Raise()
+}
+
+func (in *inbox) lose() { in.update(func() { in.changed = nil }) }
+
+func (in *inbox) reset(open bool) { in.update(func() { in.changed, in.open = nil, open }) }
+
+func (in *inbox) add(id bson.RawValue) {
+	in.update(func() {
+		if in.changed == nil || len(in.changed) == maxChanged {
+			in.changed = nil
+		} else {
+			in.changed = append(in.changed, id)
 		}
-		err = f.CatchUp(ctx, changed)
-	}
-	return err
+	})
 }
