@@ -3,7 +3,6 @@ package e2e
 
 import (
 	"context"
-	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -78,7 +77,7 @@ type newslett struct {
 }
 
 func database(t *testing.T) []string {
-	return []string{"NEWSLETT_MONGO_URI=" + storetest.URI(t), "NEWSLETT_MONGO_DB=e2e" + rand.Text(), "NEWSLETT_POLL_CRON=off"}
+	return []string{"NEWSLETT_MONGO_URI=" + storetest.URI(t), "NEWSLETT_MONGO_DB=" + storetest.New(t).Name(), "NEWSLETT_POLL_CRON=off"}
 }
 
 // serve runs every service in one process, which polls only when asked.

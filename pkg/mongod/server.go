@@ -13,6 +13,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/newslett/newslett/pkg/tool"
 	"github.com/newslett/newslett/pkg/wake"
 )
 
@@ -93,6 +94,7 @@ func startOwned(ctx context.Context, f folder, log *slog.Logger) (*process, erro
 	if err != nil {
 		return nil, err
 	}
+	tool.ShareFileLimit()
 	p := &process{folder: f, settings: s, program: program}
 	return p, p.start(ctx, log)
 }

@@ -15,6 +15,7 @@ import (
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
 	"go.mongodb.org/mongo-driver/v2/mongo/readconcern"
 	"go.mongodb.org/mongo-driver/v2/mongo/writeconcern"
+	"go.mongodb.org/mongo-driver/v2/x/mongo/driver"
 	"go.mongodb.org/mongo-driver/v2/x/mongo/driver/topology"
 )
 
@@ -84,7 +85,9 @@ func IsAway(err error) bool {
 	}
 	_, noServer := errors.AsType[topology.ServerSelectionError](err)
 	_, gaveUp := errors.AsType[errAway](err)
-	return noServer || gaveUp || mongo.IsNetworkError(err) || mongo.IsTimeout(err)
+	_, noConnection := errors.AsType[topology.ConnectionError](err)
+	_, poolCleared := errors.AsType[poolError](err)
+	return noServer || gaveUp || noConnection || poolCleared || mongo.IsNetworkError(err) || mongo.IsTimeout(err)
 }
 
 // All decodes every document that a filter finds.
@@ -153,4 +156,9 @@ func EnsureIndexes(ctx context.Context, on *mongo.Collection, indexes ...mongo.I
 		return fmt.Errorf("index %s: %w", on.Name(), err)
 	}
 	return nil
+}
+
+type poolError interface {
+	error
+	driver.RetryablePoolError
 }

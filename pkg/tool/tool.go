@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 
 	"github.com/gofrs/flock"
 )
@@ -62,6 +63,16 @@ func (p Program) Install(ctx context.Context, log *slog.Logger) (string, error) 
 		return "", fmt.Errorf("install %s: %w\n%s", p.Package, err, output)
 	}
 	return path, os.WriteFile(complete, nil, 0o644)
+}
+
+// ShareFileLimit passes the open-file limit that Go has raised for this process
+// on to the programs that it starts. They would get the usual 1,024, which is
+// too few for a database or a proxy.
+func ShareFileLimit() {
+	var limit syscall.Rlimit
+	if syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit) == nil {
+		_ = syscall.Setrlimit(syscall.RLIMIT_NOFILE, &limit) // setting it at all is what stops Go from undoing it
+	}
 }
 
 func (p Program) installer() (string, error) {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/newslett/newslett/cmd/newslett/internal/serve"
 	"github.com/newslett/newslett/nginx"
+	"github.com/newslett/newslett/pkg/tool"
 	"github.com/newslett/newslett/pkg/wake"
 )
 
@@ -29,6 +30,7 @@ func (s *supervise) Run(ctx context.Context) error {
 	keeper := &keeper{folder: f, lock: os.NewFile(sharedLock, recordName), log: log}
 	defer keeper.lock.Close()
 
+	tool.ShareFileLimit()
 	proxy, err := nginx.Program.Find(ctx, log)
 	if err != nil {
 		return err
