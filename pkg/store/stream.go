@@ -18,7 +18,6 @@ import (
 // reads every write for each open stream, wanted or not, so more would slow it.
 type sharedStream struct {
 	mu      sync.Mutex
-	store   *Store
 	inboxes []*inbox
 	stop    func() // ends the stream and waits for it
 }
@@ -26,18 +25,17 @@ type sharedStream struct {
 func (s *sharedStream) subscribe(store *Store, in *inbox) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.store = store
-	s.reopen(append(slices.Clone(s.inboxes), in))
+	s.reopen(store, append(slices.Clone(s.inboxes), in))
 }
 
-func (s *sharedStream) unsubscribe(in *inbox) {
+func (s *sharedStream) unsubscribe(store *Store, in *inbox) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.reopen(slices.DeleteFunc(slices.Clone(s.inboxes), func(other *inbox) bool { return other == in }))
+	s.reopen(store, slices.DeleteFunc(slices.Clone(s.inboxes), func(other *inbox) bool { return other == in }))
 }
 
 // reopen starts afresh for another set of followers, which changes only as a process starts and stops.
-func (s *sharedStream) reopen(inboxes []*inbox) {
+func (s *sharedStream) reopen(store *Store, inboxes []*inbox) {
 	if s.stop != nil {
 		s.stop()
 	}
@@ -49,12 +47,12 @@ func (s *sharedStream) reopen(inboxes []*inbox) {
 	}
 	running.Go(func() {
 		for pause := 10 * time.Millisecond; wake.Sleep(ctx, pause); pause = time.Second { // followers start together
-			err := s.store.relay(ctx, inboxes)
+			err := store.relay(ctx, inboxes)
 			for _, in := range inboxes {
 				in.reset(false)
 			}
 			if ctx.Err() == nil {
-				s.store.log.WarnContext(ctx, "the change stream ended", "err", err)
+				store.log.WarnContext(ctx, "the change stream ended", "err", err)
 			}
 		}
 	})

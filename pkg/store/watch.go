@@ -26,7 +26,7 @@ type Follower struct {
 func (s *Store) Follow(ctx context.Context, f Follower) {
 	in := &inbox{collections: f.Collections, news: wake.NewSignal()}
 	s.stream.subscribe(s, in)
-	defer s.stream.unsubscribe(in)
+	defer s.stream.unsubscribe(s, in)
 	for in.news.Wait(ctx) {
 		changed, open := in.take()
 		var err error
