@@ -133,12 +133,13 @@ func TestQuotasHoldForMembersAlone(t *testing.T) {
 	for caller, added := range map[*newslett]int{n: 2, member: 1} {
 		caller.add("notes", "1", "tide")
 		equal(t, "feeds added", must(caller.ImportOPML(n.ctx, strings.NewReader(list), "")).Added, added)
-		caller.subscribe()
 	}
+	member.answers(409, "max-member-imported", "POST", api.Prefix+"/feed/articles?feed=notes", `{"title":"2"}`)
+	member.subscribe()
+	n.subscribe()
 	n.add("notes", "2", "tide")
 	n.subscribe()
 	member.answers(409, "max-member-feeds", "POST", feedsPath, fmt.Sprintf(`{"name":"more","rssUrl":%q}`, site.URL))
-	member.answers(409, "max-member-imported", "POST", api.Prefix+"/feed/articles?feed=notes", `{"title":"2"}`)
 	member.answers(429, "max-member-streams", "GET", api.Prefix+"/search/stream", "")
 	member.answers(400, "is an import", "PUT", feedsPath, fmt.Sprintf(`{"name":"notes","rssUrl":%q}`, site.URL))
 	member.answers(200, "", "POST", "/publish/member.a", "x")

@@ -48,7 +48,7 @@ func (s *Streams) Hold(ctx context.Context, caller Caller) (_ context.Context, r
 	s.open[hash][held] = struct{}{}
 	s.byOwner[caller.Owner]++
 	if caller.IsMember() && s.byOwner[caller.Owner] > s.maxPerMember {
-		err = problem.TooMany.Errorf("you have reached the limit of %d open streams (max-member-streams)", s.maxPerMember)
+		err = problem.TooMany.Errorf("you have reached the limit of %d open streams and uploads (max-member-streams)", s.maxPerMember)
 	}
 	s.mu.Unlock()
 	release = func() {
