@@ -155,6 +155,7 @@ func (m *Matcher[T]) rarer(a, b termID) int {
 
 func (m *Matcher[T]) refile() {
 	clear(m.files)
+	m.words.resift()
 	m.free, m.removed = m.free[:0], 0
 	for h, s := range m.queries {
 		if s.query == nil {

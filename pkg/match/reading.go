@@ -48,8 +48,8 @@ func (r *reading) read(d *article.Document, v *vocabulary) {
 				r.hold(id)
 				r.occurrences = append(r.occurrences, occurrence(id)<<32|occurrence(at))
 				for _, first := range before {
-					if both, ok := v.pairs[pair{first, id}]; ok {
-						r.hold(both)
+					if p := (pair{first, id}); v.mayPair(p) && v.pairs[p] != never {
+						r.hold(v.pairs[p])
 					}
 				}
 			}

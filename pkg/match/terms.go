@@ -26,6 +26,9 @@ type vocabulary struct {
 	free  []termID
 	ids   map[query.Term]termID
 	pairs map[pair]termID
+	// sieve has a bit for each pair in use, and some others. Most neighbours in
+	// a text are no pair, and it says so far more cheaply than the map.
+	sieve [1 << 13]uint64
 	// keys has, for each field and mode, the terms by the form that a word must have.
 	keys [article.Fields][query.Prefix + 1]map[string][]termID
 	// known remembers, by field and Word.Key, what termsOf found in keys.
@@ -77,9 +80,33 @@ func (v *vocabulary) acquirePair(p pair) termID {
 	if !inUse {
 		id = v.allot(term{pair: p})
 		v.pairs[p] = id
+		v.sift(p)
 	}
 	v.terms[id].users++
 	return id
+}
+
+func (p pair) bit() (word, mask uint64) {
+	hash := (uint64(p[0])<<32 | uint64(p[1])) * 0x9e3779b97f4a7c15
+	return hash >> 51, 1 << (hash >> 45 % 64)
+}
+
+func (v *vocabulary) sift(p pair) {
+	word, mask := p.bit()
+	v.sieve[word] |= mask
+}
+
+// resift drops the bits of pairs that are no longer in use.
+func (v *vocabulary) resift() {
+	clear(v.sieve[:])
+	for p := range v.pairs {
+		v.sift(p)
+	}
+}
+
+func (v *vocabulary) mayPair(p pair) bool {
+	word, mask := p.bit()
+	return v.sieve[word]&mask != 0
 }
 
 func (v *vocabulary) allot(t term) termID {
