@@ -84,20 +84,17 @@ func (c *connection) update(ctx context.Context, urls []string) error {
 	if err != nil {
 		return err
 	}
-	listed := map[string]bool{}
+	wanted, listed := map[string]bool{}, map[string]bool{}
 	for _, url := range urls {
-		listed[url] = false
+		wanted[url] = true
 	}
 	var polls errgroup.Group
 	polls.SetLimit(32)
 	for _, f := range feeds {
-		_, given := listed[f.Given]
-		if _, moved := listed[f.URL]; given || moved || len(urls) == 0 {
+		listed[f.Given], listed[f.URL] = true, true
+		if len(urls) == 0 || wanted[f.Given] || wanted[f.URL] {
 			polls.Go(func() error { return c.updateOne(ctx, f) })
 		}
-	}
-	for _, f := range feeds {
-		listed[f.Given], listed[f.URL] = true, true
 	}
 	for _, url := range urls {
 		if !listed[url] {
