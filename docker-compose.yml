@@ -22,6 +22,7 @@ x-settings: &settings
   NEWSLETT_PRIVATE_NETWORK: "true"
   NEWSLETT_BEHIND_NGINX: "true"
   NEWSLETT_MONGO_URI: ${NEWSLETT_MONGO_URI:-mongodb://mongo:27017/?directConnection=true}
+  NEWSLETT_LOCAL_URL: http://${NEWSLETT_LISTEN:-127.0.0.1:3003}
   NEWSLETT_MONGO_DB:
   NEWSLETT_PUBLIC_URL:
   NEWSLETT_ALLOW_NETWORKS:
@@ -111,6 +112,14 @@ services:
       <<: *settings
       NEWSLETT_LISTEN: 0.0.0.0:3005
 
+  web:
+    <<: *service
+    command: [serve, web]
+    environment:
+      <<: *settings
+      NEWSLETT_LISTEN: 0.0.0.0:3006
+      NEWSLETT_API_URL: http://nginx:3003
+
   nginx:
     image: nginx:1.28-alpine
     command: [nginx, -e, stderr, -p, /tmp, -c, /etc/newslett/nginx.conf]
@@ -125,6 +134,7 @@ services:
       content-inquiry: { condition: service_healthy, restart: true }
       community: { condition: service_healthy, restart: true }
       notifier: { condition: service_healthy, restart: true }
+      web: { condition: service_healthy, restart: true }
     healthcheck:
       test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:3003/status"]
       interval: 10s

@@ -19,9 +19,9 @@ import (
 
 // lab holds the flags, a scratch folder, and what the current benchmark has started.
 type lab struct {
-	ctx                             context.Context
-	corpus, miniflux, lucene, nchan string
-	seed                            int
+	ctx                                     context.Context
+	corpus, social, miniflux, lucene, nchan string
+	seed                                    int
 
 	root, folder, binary string
 	cleanups             []func()
@@ -108,7 +108,7 @@ func (l *lab) startStack(settings ...string) (s stack, err error) {
 	for _, name := range harness.Services {
 		address := harness.FreeAddress()
 		upstreams[name] = []string{address}
-		if s.services[name], err = l.startService(name, uri, address, settings...); err != nil {
+		if s.services[name], err = l.startService(name, uri, address, append(settings, "NEWSLETT_API_URL="+s.Server)...); err != nil {
 			return s, err
 		}
 	}

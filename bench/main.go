@@ -46,7 +46,7 @@ type benchmark struct {
 	run  func(*lab) (row, error)
 }
 
-var benchmarks = []benchmark{
+var benchmarks = slices.Concat([]benchmark{
 	{"match-10k", func(l *lab) (row, error) { return matching(l, 10_000) }},
 	{"match-100k", func(l *lab) (row, error) { return matching(l, 100_000) }},
 	{"search-count", searching},
@@ -62,7 +62,7 @@ var benchmarks = []benchmark{
 	{"fan-out-p99", loneMessage(99)},
 	{"device-poll", pollingDevices},
 	{"sign-in", signingIn},
-}
+}, communityBenchmarks, pageBenchmarks)
 
 // errNoPeer skips a benchmark, unless it was asked for by name.
 var errNoPeer = errors.New("its peer is missing")
@@ -83,6 +83,7 @@ func run() error {
 	l := &lab{ctx: ctx}
 	asJSON := flag.Bool("json", false, "print each row as a line of JSON")
 	flag.StringVar(&l.corpus, "corpus", "", "gzipped JSON Lines of id, title, text and category (default: generated)")
+	flag.StringVar(&l.social, "social", "", "a folder of likes.tsv.gz, friends.tsv.gz and categories.tsv.gz, for recommend")
 	flag.IntVar(&l.seed, "seed", 1, "seed of the corpus, the articles and the queries")
 	flag.StringVar(&l.miniflux, "miniflux", os.Getenv("MINIFLUX"), "path of a Miniflux binary, for ingest")
 	flag.StringVar(&l.lucene, "lucene", "", "class path of Lucene 9 with its Monitor (default: Debian's, unpacked into the cache folder)")

@@ -23,8 +23,8 @@ type Service struct {
 }
 
 // New returns the service.
-func New(env server.Env, config Config) *Service {
-	return &Service{routes.Routes{People: people.New(env.Store, env.Guard), Guard: env.Guard, MaxMemberTokens: config.MaxMemberTokens}, env.Store}
+func New(_ context.Context, env server.Env, config Config) (*Service, error) {
+	return &Service{routes.Routes{People: people.New(env.Store, env.Guard), Guard: env.Guard, MaxMemberTokens: config.MaxMemberTokens}, env.Store}, nil
 }
 
 // Routes adds the service's routes.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/newslett/newslett/content-inquiry/internal/live"
 	"github.com/newslett/newslett/content-inquiry/internal/routes"
+	"github.com/newslett/newslett/pkg/auth"
 	"github.com/newslett/newslett/pkg/query"
 	"github.com/newslett/newslett/pkg/server"
 )
@@ -21,10 +22,11 @@ type Config struct {
 // Service implements server.Service.
 type Service struct {
 	routes routes.Routes
+	eraser func(context.Context)
 }
 
 // New returns the service. It loads the index once it runs.
-func New(env server.Env, config Config) *Service {
+func New(_ context.Context, env server.Env, config Config) (*Service, error) {
 	hub := live.NewHub(env.Store, config.IndexMemoryMB<<20, env.Log)
 	return &Service{routes.Routes{
 		Archive:          hub.Archive,
@@ -32,7 +34,7 @@ func New(env server.Env, config Config) *Service {
 		Printer:          live.NewPrinter(hub, env.Stdout),
 		Limits:           config.Limits,
 		MaxSocketQueries: config.MaxSocketQueries,
-	}}
+	}, env.Guard.Accounts.Eraser(auth.ContentInquiry, func(context.Context, string) error { return nil })}, nil
 }
 
 // Routes adds the service's routes.
@@ -40,7 +42,7 @@ func (s *Service) Routes(r *server.Router) { s.routes.Add(r) }
 
 // Run follows the article log until ctx ends.
 func (s *Service) Run(ctx context.Context) {
-	server.RunAll(ctx, s.routes.Archive.Run, s.routes.Printer.Run)
+	server.RunAll(ctx, s.routes.Archive.Run, s.routes.Printer.Run, s.eraser)
 }
 
 // Ready reports whether the index holds every stored article.

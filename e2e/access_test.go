@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
@@ -12,18 +13,22 @@ import (
 	"github.com/newslett/newslett/pkg/storetest"
 )
 
-// access says what each route answers, in public mode, to:
+// accessRow says what a route answers, in public mode, to:
 //
 //	nobody, a stranger, the owner, the owner's read-only token, the operator.
 //
 // In local mode nobody is the operator. The things that a row names belong to
 // the owner. Where all may call, a request that is refused for its content (400
 // or 404) shows that it got past the guard. ~ stands for /newslett/api.
-var access = []struct {
+type accessRow struct {
 	route, url, body string
 	statuses         [5]int
-}{
-	{"GET /", "", "", [5]int{200, 200, 200, 200, 200}},
+}
+
+// cast is the callers, for rows that must first make the things that they name.
+type cast struct{ stranger, owner, operator *newslett }
+
+var access = []accessRow{
 	{"GET /help/notifier", "", "", [5]int{200, 200, 200, 200, 200}},
 	{"GET /status", "", "", [5]int{204, 204, 204, 204, 204}},
 	{"GET /version", "", "", [5]int{200, 200, 200, 200, 200}},
@@ -60,18 +65,6 @@ var access = []struct {
 	{"POST /publish/{channel}", "/publish/owner.c", "a", [5]int{401, 403, 200, 403, 403}},
 	{"GET /channels/{channel}/ws", "/channels/owner.c/ws", "", [5]int{401, 403, 101, 101, 403}},
 	{"GET /channels/{channel}/sse", "/channels/owner.c/sse", "", [5]int{401, 403, 200, 200, 403}},
-
-	{"POST ~/accounts", "", `{}`, [5]int{400, 400, 400, 400, 400}},
-	{"POST ~/sessions", "", `{"userName":"owner","password":"` + password + `"}`, [5]int{200, 200, 200, 200, 200}},
-	{"GET ~/sessions/link/{secret}", "~/sessions/link/x", "", [5]int{404, 404, 404, 404, 404}},
-	{"GET ~/me", "", "", [5]int{401, 200, 200, 200, 200}},
-	{"PATCH ~/me", "", `{}`, [5]int{401, 200, 200, 403, 403}},
-	{"GET ~/interests", "", "", [5]int{401, 200, 200, 200, 200}},
-	{"POST ~/invitations", "", "", [5]int{401, 403, 403, 403, 201}},
-	{"GET ~/tokens", "", "", [5]int{401, 200, 200, 403, 200}},
-	{"POST ~/tokens", "", `{"name":"a","scopes":["read"]}`, [5]int{401, 201, 201, 403, 201}},
-	{"DELETE ~/tokens/{id}", "~/tokens/SPARE", "", [5]int{401, 404, 204, 403, 404}},
-	{"DELETE ~/sessions", "", "", [5]int{401, 204, 204, 403, 204}},
 }
 
 func TestEveryRouteForEveryCallerInBothModes(t *testing.T) {
@@ -82,16 +75,17 @@ func TestEveryRouteForEveryCallerInBothModes(t *testing.T) {
 			operator.signInAsOperator()
 			owner := operator.signUp("owner")
 			owner.add("notes", "private", "tide")
-			var spare api.Token
-			storetest.Must(t, owner.Call(owner.ctx, "POST", tokensPath, api.TokenRequest{Name: "spare", Scopes: []string{"read"}}, &spare))
-			callers := [5]*newslett{operator.with(""), operator.signUp("stranger"), owner, owner.scoped("read"), operator}
-			expand := strings.NewReplacer("~", api.Prefix, "SPARE", spare.ID).Replace
+			c := cast{operator.signUp("stranger"), owner, operator}
+			callers := [5]*newslett{operator.with(""), c.stranger, owner, owner.scoped("read"), operator}
+			// The community's rows come last, since they end with signing out.
+			rows := slices.Concat(alertAccess(c), webAccess(c), operationAccess(c), access, communityAccess(c))
+			expand := strings.NewReplacer("~", api.Prefix).Replace
 
 			var document struct {
 				Paths map[string]map[string]json.RawMessage
 			}
 			storetest.Must(t, operator.Call(operator.ctx, "GET", api.Prefix+"/openapi.json", nil, &document))
-			for _, row := range access {
+			for _, row := range rows {
 				method, path, _ := strings.Cut(expand(row.route), " ")
 				if _, described := document.Paths[path][strings.ToLower(method)]; !described {
 					t.Errorf("%s is not in the OpenAPI document", row.route)

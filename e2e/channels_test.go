@@ -184,8 +184,8 @@ func TestInPublicModeOnlyTheDevicePollIsOpen(t *testing.T) {
 func TestEverySubscriberGetsOneOrderWithNoGapOrRepeat(t *testing.T) {
 	defer parallel(t)()
 	a, b := notifiers(t)
-	others := launch(t, append(database(t), a.settings[2:4]...), "feed-consumer", "content-inquiry", "community")
-	front := proxy(t, map[string][]string{"feed-consumer": {others.address}, "content-inquiry": {others.address}, "community": {others.address}, "notifier": {a.address, b.address}})
+	others := launch(t, append(database(t), a.settings[2:4]...), "feed-consumer", "content-inquiry", "community", "web")
+	front := proxy(t, map[string][]string{"feed-consumer": {others.address}, "content-inquiry": {others.address}, "community": {others.address}, "web": {others.address}, "notifier": {a.address, b.address}})
 	const publishers, each = 6, 60
 	const total = publishers * each
 

@@ -23,7 +23,7 @@ import (
 )
 
 // Services names those that run behind nginx.
-var Services = []string{"feed-consumer", "content-inquiry", "notifier", "community"}
+var Services = []string{"feed-consumer", "content-inquiry", "notifier", "community", "web"}
 
 // Root returns the folder of the product's module.
 func Root() (string, error) {

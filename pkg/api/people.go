@@ -54,7 +54,7 @@ type Interests struct {
 // TokenRequest asks for an API token.
 type TokenRequest struct {
 	Name   string   `json:"name"`
-	Scopes []string `json:"scopes" doc:"One or more of read, feeds, channels and notifications."`
+	Scopes []string `json:"scopes" doc:"One or more of read, feeds, alerts, channels and notifications."`
 }
 
 // Token is an API token.

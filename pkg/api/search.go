@@ -17,6 +17,16 @@ type Article struct {
 	Snippet      string    `json:"snippet" doc:"The passage that matched."`
 	TitleMarks   []Mark    `json:"titleMarks,omitempty"`
 	SnippetMarks []Mark    `json:"snippetMarks,omitempty"`
+	Copies       []Copy    `json:"copies,omitempty" doc:"Other matches that tell the same story, up to 100: in an alert's inbox, and with collapse."`
+}
+
+// Copy is an article that tells the same story as another.
+type Copy struct {
+	ID        uint32    `json:"id"`
+	Title     string    `json:"title"`
+	Link      string    `json:"link"`
+	Feed      string    `json:"feed"`
+	Published time.Time `json:"published"`
 }
 
 // Mark is a run of words that matched, in Unicode code points from 0.
@@ -33,7 +43,7 @@ type FullArticle struct {
 
 // Results is one page of a search.
 type Results struct {
-	Total    int       `json:"total" doc:"The exact number of matches."`
+	Total    int       `json:"total" doc:"The exact number of matches, or with collapse, of stories."`
 	Next     *string   `json:"next" doc:"The cursor of the next page, or null on the last."`
 	Articles []Article `json:"articles"`
 }

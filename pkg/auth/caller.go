@@ -26,19 +26,20 @@ const (
 
 	Read          Scope = "read"
 	Feeds         Scope = "feeds"
+	Alerts        Scope = "alerts"
 	Channels      Scope = "channels"
 	Notifications Scope = "notifications"
 )
 
 // ReadScopes checks the scopes that a token is to be limited to.
 func ReadScopes(names []string) (scopes []Scope, err error) {
-	for _, scope := range []Scope{Read, Feeds, Channels, Notifications} {
+	for _, scope := range []Scope{Read, Feeds, Alerts, Channels, Notifications} {
 		if slices.Contains(names, string(scope)) {
 			scopes = append(scopes, scope)
 		}
 	}
 	if len(scopes) == 0 || len(scopes) != len(slices.Compact(slices.Sorted(slices.Values(names)))) {
-		return nil, problem.Invalid.Errorf("scopes must be one or more of read, feeds, channels and notifications")
+		return nil, problem.Invalid.Errorf("scopes must be one or more of read, feeds, alerts, channels and notifications")
 	}
 	return scopes, nil
 }

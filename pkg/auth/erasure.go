@@ -12,14 +12,15 @@ import (
 type Holder string
 
 const (
-	FeedConsumer Holder = "feed-consumer"
-	Notifier     Holder = "notifier"
-	Community    Holder = "community"
+	FeedConsumer   Holder = "feed-consumer"
+	ContentInquiry Holder = "content-inquiry"
+	Notifier       Holder = "notifier"
+	Community      Holder = "community"
 )
 
 // Delete locks a member out at once, and has each service erase what was theirs.
 func (a *Accounts) Delete(ctx context.Context, owner string) error {
-	return a.lockOut(ctx, owner, bson.M{"disabled": true, "password": blankPassword(), "erasing": []Holder{FeedConsumer, Notifier, Community}})
+	return a.lockOut(ctx, owner, bson.M{"disabled": true, "password": blankPassword(), "erasing": []Holder{FeedConsumer, ContentInquiry, Notifier, Community}})
 }
 
 // Eraser returns the loop in which a service erases what deleted members left

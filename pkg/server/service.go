@@ -6,6 +6,8 @@ import (
 	"log/slog"
 	"sync"
 
+	"github.com/prometheus/client_golang/prometheus"
+
 	"github.com/newslett/newslett/pkg/auth"
 	"github.com/newslett/newslett/pkg/outbound"
 	"github.com/newslett/newslett/pkg/store"
@@ -37,7 +39,10 @@ type Env struct {
 	Guard    *auth.Guard
 	Meter    *Meter
 	Outbound *outbound.Guard
+	Metrics  prometheus.Registerer
 	Log      *slog.Logger
 	Stdout   io.Writer
 	Version  string
+	// BaseURL starts the links that leave the server, as in e-mail.
+	BaseURL string
 }

@@ -17,6 +17,7 @@ import (
 // Access is the settings of who may reach the server, and how.
 type Access struct {
 	PublicURL            string        `help:"The address under which others reach this server. Setting it turns local mode off."`
+	LocalURL             string        `help:"In local mode behind nginx, the address of nginx, for links in messages."`
 	AllowOrigins         []string      `placeholder:"ORIGIN" help:"Other sites whose pages may call the API, with a token."`
 	AllowNetworks        []network     `placeholder:"CIDR" help:"Private ranges that members' feeds, links and redirects may reach."`
 	TrustedProxies       []network     `placeholder:"CIDR" help:"Proxies whose X-Forwarded-For is believed."`

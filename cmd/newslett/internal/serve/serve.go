@@ -10,10 +10,12 @@ import (
 	"net/http"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
 	"golang.org/x/net/http/httpproxy"
 
 	"github.com/newslett/newslett/pkg/api"
@@ -28,7 +30,7 @@ const drainTime = 5 * time.Second
 
 // Command is `newslett serve`.
 type Command struct {
-	Services []string `arg:"" optional:"" enum:"feed-consumer,content-inquiry,notifier,community" help:"feed-consumer, content-inquiry, notifier or community."`
+	Services []string `arg:"" optional:"" enum:"feed-consumer,content-inquiry,notifier,community,web" help:"feed-consumer, content-inquiry, notifier, community or web."`
 	Settings
 }
 
@@ -137,6 +139,17 @@ func (p *httpPort) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	}
 }
 
+// baseURL is the address under which people reach the server.
+func (c *Command) baseURL() string {
+	switch {
+	case c.publicURL != nil:
+		return strings.TrimSuffix(c.publicURL.String(), "/")
+	case c.LocalURL != "":
+		return strings.TrimSuffix(c.LocalURL, "/")
+	}
+	return "http://" + c.Listen
+}
+
 func (c *Command) env(ctx context.Context, db *store.Store, version Version) (server.Env, error) {
 	guard, err := openGuard(ctx, db, c.SessionIdle)
 	if err != nil {
@@ -148,7 +161,8 @@ func (c *Command) env(ctx context.Context, db *store.Store, version Version) (se
 		meter = server.NewMeter(c.MaxRequestRate, c.MaxClientConnections)
 	}
 	return server.Env{
-		Store: db, Meter: meter, Stdout: os.Stdout, Version: string(version), Guard: guard,
+		BaseURL: c.baseURL(),
+		Store:   db, Meter: meter, Metrics: prometheus.NewRegistry(), Stdout: os.Stdout, Version: string(version), Guard: guard,
 		Outbound: outbound.NewGuard(prefixes(c.AllowNetworks), httpproxy.FromEnvironment()),
 	}, nil
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/newslett/newslett/pkg/api"
 	"github.com/newslett/newslett/pkg/auth"
 	"github.com/newslett/newslett/pkg/server"
+	"github.com/newslett/newslett/web"
 )
 
 // Kind is one of Newslett's services.
@@ -37,8 +38,8 @@ var Kinds = []Kind{{
 	},
 }, {
 	Name: "content-inquiry", blank: &contentinquiry.Service{},
-	start: func(_ context.Context, env server.Env, s *Settings, _ listeners) (server.Service, error) {
-		return contentinquiry.New(env, s.Inquiry), nil
+	start: func(ctx context.Context, env server.Env, s *Settings, _ listeners) (server.Service, error) {
+		return contentinquiry.New(ctx, env, s.Inquiry)
 	},
 }, {
 	Name: "notifier", blank: &notifier.Service{}, ports: []string{pubsubPort, publishPort}, ownHTTP: publishPort,
@@ -47,8 +48,13 @@ var Kinds = []Kind{{
 	},
 }, {
 	Name: "community", blank: &community.Service{},
+	start: func(ctx context.Context, env server.Env, s *Settings, _ listeners) (server.Service, error) {
+		return community.New(ctx, env, s.Community)
+	},
+}, {
+	Name: "web", blank: &web.Service{},
 	start: func(_ context.Context, env server.Env, s *Settings, _ listeners) (server.Service, error) {
-		return community.New(env, s.Community), nil
+		return web.New(env, s.Web), nil
 	},
 }}
 

@@ -22,6 +22,7 @@ import (
 	"github.com/newslett/newslett/pkg/auth"
 	"github.com/newslett/newslett/pkg/mongod"
 	"github.com/newslett/newslett/pkg/store"
+	"github.com/newslett/newslett/web"
 )
 
 // Version is that of this build.
@@ -42,6 +43,7 @@ type Settings struct {
 	Inquiry   contentinquiry.Config `embed:"" group:"content-inquiry"`
 	Notifier  notifier.Config       `embed:"" group:"notifier"`
 	Community community.Config      `embed:"" group:"community"`
+	Web       web.Config            `embed:"" group:"web"`
 }
 
 // Validate is called by the flag parser.

@@ -56,7 +56,8 @@ func (s *supervise) Run(ctx context.Context) error {
 	processes, ctx := errgroup.WithContext(ctx)
 	processes.Go(func() error { return keeper.keep(ctx, "nginx", nil, proxy, arguments...) })
 	for name, addresses := range upstreams {
-		env := []string{"NEWSLETT_MONGO_URI=" + uri, "NEWSLETT_LISTEN=" + addresses[0], "NEWSLETT_BEHIND_NGINX=true"}
+		env := []string{"NEWSLETT_MONGO_URI=" + uri, "NEWSLETT_LISTEN=" + addresses[0], "NEWSLETT_BEHIND_NGINX=true",
+			"NEWSLETT_LOCAL_URL=http://" + s.Listen, "NEWSLETT_API_URL=http://" + s.Listen}
 		processes.Go(func() error { return keeper.keep(ctx, name, env, self, "serve", name) })
 	}
 	return processes.Wait()

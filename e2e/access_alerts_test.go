@@ -1,0 +1,3 @@
+package e2e
+
+func alertAccess(cast) []accessRow { return nil }
