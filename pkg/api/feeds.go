@@ -37,10 +37,38 @@ type FeedHealth struct {
 	PushedUntil   time.Time `json:"pushedUntil,omitzero" doc:"The end of the current WebSub subscription."`
 }
 
-// FeedRemoval names a feed to stop following.
+// PreviewRequest is the settings of a Feed that decide what its articles hold.
+type PreviewRequest struct {
+	URL                string `json:"rssUrl"`
+	ContentLocation    string `json:"contentLocation,omitempty"`
+	ContentDomSelector string `json:"contentDomSelector,omitempty"`
+	ExternalLink       string `json:"externalLink,omitempty"`
+}
+
+// Preview is what a feed would yield if it were added.
+type Preview struct {
+	Title         string           `json:"title" doc:"The feed's own."`
+	URL           string           `json:"rssUrl" doc:"The feed's address, also if a site's was given."`
+	Entries       int              `json:"entries"`
+	SummariesOnly bool             `json:"summariesOnly,omitempty"`
+	Articles      []PreviewArticle `json:"articles" doc:"Those of the first three entries."`
+}
+
+// PreviewArticle is an article as it would be stored.
+type PreviewArticle struct {
+	Title     string    `json:"title"`
+	Link      string    `json:"link"`
+	Published time.Time `json:"published"`
+	Text      string    `json:"text" doc:"Its first 16 KiB."`
+	Words     int       `json:"words" doc:"In the whole text."`
+	TextError string    `json:"textError,omitempty" doc:"Why the text is the feed's own, and not what the settings ask for."`
+}
+
+// FeedRemoval names the feeds to stop following.
 type FeedRemoval struct {
-	Name  string `json:"name"`
-	Purge bool   `json:"purge,omitempty" doc:"Erase its articles too."`
+	Name  string   `json:"name,omitempty"`
+	Names []string `json:"names,omitempty" doc:"Several, in place of name."`
+	Purge bool     `json:"purge,omitempty" doc:"Erase their articles too."`
 }
 
 // FeedChange sets the same thing on many feeds.
@@ -60,7 +88,8 @@ type Changed struct {
 
 // Refresh asks for a poll now.
 type Refresh struct {
-	Name string `json:"name,omitempty" doc:"One feed; without it, all."`
+	Name  string   `json:"name,omitempty" doc:"One feed; without it or names, all."`
+	Names []string `json:"names,omitempty" doc:"Several."`
 }
 
 // Refreshed is the outcome of a Refresh.

@@ -8,6 +8,11 @@ import (
 	"github.com/newslett/newslett/pkg/api"
 )
 
+// Channels lists the caller's channels.
+func (c *Client) Channels(ctx context.Context) (api.Channels, error) {
+	return call[api.Channels](ctx, c, "GET", "/channels", nil)
+}
+
 // Publish stores a message on a channel. Its body can be any JSON value.
 func (c *Client) Publish(ctx context.Context, channel, action string, body any) (api.Published, error) {
 	return call[api.Published](ctx, c, "POST", "/publish/"+url.PathEscape(channel), map[string]any{"action": action, "body": body})

@@ -3,6 +3,7 @@ package client
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -21,6 +22,8 @@ type Client struct {
 	Server string
 	// Token may be empty in local mode.
 	Token string
+	// HTTP makes the requests. Nil is http.DefaultClient.
+	HTTP *http.Client
 }
 
 // Ready returns nil if the server can answer correctly.
@@ -66,7 +69,7 @@ func (c *Client) open(ctx context.Context, method, path string, body any) (*http
 	if c.Token != "" {
 		req.Header.Set("Authorization", "Bearer "+c.Token)
 	}
-	response, err := http.DefaultClient.Do(req)
+	response, err := cmp.Or(c.HTTP, http.DefaultClient).Do(req)
 	if wrapped, ok := errors.AsType[*url.Error](err); ok {
 		return nil, fmt.Errorf("no answer from Newslett at %s: %w", c.Server, wrapped.Err)
 	}

@@ -19,7 +19,24 @@ func (c *Client) AddFeed(ctx context.Context, feed api.Feed) error {
 	return c.Call(ctx, "POST", feedsPath, feed, nil)
 }
 
-// RemoveFeed stops following a feed.
+// PreviewFeed shows what a feed's first entries would become, and stores nothing.
+func (c *Client) PreviewFeed(ctx context.Context, feed api.Feed) (api.Preview, error) {
+	return call[api.Preview](ctx, c, "POST", api.Prefix+"/feed/preview", api.PreviewRequest{
+		URL: feed.URL, ContentLocation: feed.ContentLocation, ContentDomSelector: feed.ContentDomSelector, ExternalLink: feed.ExternalLink,
+	})
+}
+
+// ReplaceFeed replaces the settings of the feed with the same name.
+func (c *Client) ReplaceFeed(ctx context.Context, feed api.Feed) error {
+	return c.Call(ctx, "PUT", feedsPath, feed, nil)
+}
+
+// ChangeFeeds sets the same thing on many feeds.
+func (c *Client) ChangeFeeds(ctx context.Context, change api.FeedChange) (api.Changed, error) {
+	return call[api.Changed](ctx, c, "PATCH", feedsPath, change)
+}
+
+// RemoveFeed stops following a feed, or several.
 func (c *Client) RemoveFeed(ctx context.Context, removal api.FeedRemoval) error {
 	return c.Call(ctx, "DELETE", feedsPath, removal, nil)
 }
@@ -27,6 +44,11 @@ func (c *Client) RemoveFeed(ctx context.Context, removal api.FeedRemoval) error 
 // Refresh polls one feed, or all if the name is empty, and waits for the result.
 func (c *Client) Refresh(ctx context.Context, name string) (api.Refreshed, error) {
 	return call[api.Refreshed](ctx, c, "POST", api.Prefix+"/feed/refresh", api.Refresh{Name: name})
+}
+
+// RefreshFeeds is Refresh for several feeds.
+func (c *Client) RefreshFeeds(ctx context.Context, names []string) (api.Refreshed, error) {
+	return call[api.Refreshed](ctx, c, "POST", api.Prefix+"/feed/refresh", api.Refresh{Names: names})
 }
 
 // ImportOPML follows the feeds of an OPML document.

@@ -18,6 +18,11 @@ func (c *Client) Explain(ctx context.Context, query string) (api.Explanation, er
 	return call[api.Explanation](ctx, c, "GET", withQuery(api.Prefix+"/search/explain", "q", query), nil)
 }
 
+// Article returns one article with its whole text.
+func (c *Client) Article(ctx context.Context, id uint32) (api.FullArticle, error) {
+	return call[api.FullArticle](ctx, c, "GET", api.Prefix+"/articles/"+strconv.Itoa(int(id)), nil)
+}
+
 // Watch passes each match of a query to found, once and in order, from the
 // place that the stream names. It returns when ctx ends or found fails.
 func (c *Client) Watch(ctx context.Context, query string, stream Stream, found func(api.Article) error) error {

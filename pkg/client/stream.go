@@ -21,6 +21,8 @@ type Stream struct {
 	Since string
 	// Interrupted, if set, is told why the stream is about to be reopened.
 	Interrupted func(error)
+	// Reached, if set, is told each id to resume from. The first comes as soon as the stream is live.
+	Reached func(id string)
 }
 
 // silenceLimit is two missed heartbeats, after which a connection is taken for dead.
@@ -37,7 +39,9 @@ func (c *Client) follow(ctx context.Context, path func(since string) string, str
 			if len(data) > 0 {
 				handleErr = handle(data)
 			}
-			stream.Since = cmp.Or(id, stream.Since)
+			if stream.Since = cmp.Or(id, stream.Since); id != "" && stream.Reached != nil && handleErr == nil {
+				stream.Reached(id)
+			}
 			return handleErr == nil
 		})
 		if opened {

@@ -14,11 +14,16 @@ type Proxies struct {
 	// Own is set if every request comes through our nginx, which names its peer.
 	Own     bool
 	Trusted []netip.Prefix
+	// Voucher checks the word of a service that calls for a client.
+	Voucher Voucher
 }
 
 // Client returns the address of whoever made a request: the last on its way
 // here that is not a trusted proxy's. Anything before that could be made up.
 func (p Proxies) Client(req *http.Request) string {
+	if client, genuine := p.Voucher.read(req.Header.Get(VoucherHeader)); genuine {
+		return client
+	}
 	peer, _ := netip.ParseAddrPort(req.RemoteAddr)
 	client := peer.Addr().Unmap()
 	if named, err := netip.ParseAddr(req.Header.Get("X-Newslett-Peer")); p.Own && err == nil {

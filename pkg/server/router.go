@@ -13,6 +13,7 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humachi"
 	"github.com/go-chi/chi/v5"
 
+	"github.com/newslett/newslett/pkg/api"
 	"github.com/newslett/newslett/pkg/auth"
 	"github.com/newslett/newslett/pkg/problem"
 )
@@ -58,9 +59,7 @@ type Route struct {
 // NewRouter returns a router with no routes.
 func NewRouter(options Options) *Router {
 	r := &Router{Options: options, mux: chi.NewMux()}
-	r.mux.NotFound(r.handler(func(_ http.ResponseWriter, req *http.Request) error {
-		return problem.NotFound.Errorf("there is nothing at %s; /newslett/api/openapi.json lists the routes", req.URL.Path)
-	}))
+	r.mux.NotFound(r.NotFound)
 	r.mux.MethodNotAllowed(r.methodNotAllowed)
 
 	config := huma.DefaultConfig("Newslett", options.Version)
@@ -107,6 +106,24 @@ func (r *Router) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 // unmetered, and be added as usual too.
 func (r *Router) Shortcut(prefix string, handle func(w http.ResponseWriter, req *http.Request, segment string) error) {
 	r.shortcutPrefix, r.shortcut = prefix, handle
+}
+
+// Pages serves the root, in place of any earlier route, and every path that
+// is not the API's. They are left out of the OpenAPI document.
+func (r *Router) Pages(pages http.Handler) {
+	r.mux.Handle("/", pages)
+	r.mux.NotFound(func(w http.ResponseWriter, req *http.Request) {
+		if strings.HasPrefix(req.URL.Path, api.Prefix) {
+			r.NotFound(w, req)
+		} else {
+			pages.ServeHTTP(w, req)
+		}
+	})
+}
+
+// NotFound answers that no route has the path.
+func (r *Router) NotFound(w http.ResponseWriter, req *http.Request) {
+	r.WriteError(w, req, problem.NotFound.Errorf("there is nothing at %s; /newslett/api/openapi.json lists the routes", req.URL.Path))
 }
 
 // Body wraps the body of a request or an answer.

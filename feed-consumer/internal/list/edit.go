@@ -81,22 +81,22 @@ func (l *List) Change(ctx context.Context, owner string, change api.FeedChange) 
 // Remove takes a feed out of the list. With purge its articles go too, even if
 // it was removed before; they are erased unless somebody else follows the source.
 func (l *List) Remove(ctx context.Context, owner, name string, purge bool) error {
-	name = strings.TrimSpace(name)
+	return l.RemoveAll(ctx, owner, []string{strings.TrimSpace(name)}, purge)
+}
+
+// RemoveAll is Remove for several feeds: all or none.
+func (l *List) RemoveAll(ctx context.Context, owner string, names []string, purge bool) error {
 	var purged []source.ID
-	err := l.edit(ctx, owner, []string{name}, nil, func(d *draft) error {
-		current := d.active(name)
-		switch {
-		case current == nil && (!purge || len(d.byName[name]) == 0):
-			return errNoFeed(name)
-		case !purge:
-			d.set(current, follow.Removed)
-			return nil
-		}
+	err := l.edit(ctx, owner, names, nil, func(d *draft) error {
 		purged = nil
-		for _, t := range d.byName[name] {
-			d.set(t, follow.Dropped)
-			if !slices.ContainsFunc(t.to.ties, func(other *tie) bool { return other.State != follow.Dropped }) {
-				t.to.purged, purged = true, append(purged, t.to.ID)
+		for _, name := range names {
+			switch current := d.active(name); {
+			case current == nil && (!purge || len(d.byName[name]) == 0):
+				return errNoFeed(name)
+			case purge:
+				purged = append(purged, d.drop(name)...)
+			default:
+				d.set(current, follow.Removed)
 			}
 		}
 		return nil
@@ -111,6 +111,17 @@ func (l *List) Remove(ctx context.Context, owner, name string, purge bool) error
 		}
 	}
 	return nil
+}
+
+// drop hides whatever the owner has had under a name, and returns the sources that nobody is left to see.
+func (d *draft) drop(name string) (purged []source.ID) {
+	for _, t := range d.byName[name] {
+		d.set(t, follow.Dropped)
+		if !slices.ContainsFunc(t.to.ties, func(other *tie) bool { return other.State != follow.Dropped }) {
+			t.to.purged, purged = true, append(purged, t.to.ID)
+		}
+	}
+	return purged
 }
 
 // Erase purges all of an owner's feeds.

@@ -5,7 +5,7 @@ package list
 import (
 	"cmp"
 	"context"
-	"strings"
+	"slices"
 
 	"github.com/newslett/newslett/feed-consumer/internal/document"
 	"github.com/newslett/newslett/feed-consumer/internal/source"
@@ -78,17 +78,11 @@ func (l *List) Feeds(ctx context.Context, owner string) ([]api.FeedHealth, error
 	return feeds, nil
 }
 
-// Sources returns the source of an owner's feed, or with no name the sources of
+// Sources returns the sources of an owner's feeds, or with no names those of
 // all their feeds that are not retired. Imports are left out.
-func (l *List) Sources(ctx context.Context, owner, name string) ([]source.ID, error) {
-	if name = strings.TrimSpace(name); name != "" {
-		follows, err := l.follows.Named(ctx, owner, name)
-		for _, f := range follows {
-			if f.State == follow.Active {
-				return []source.ID{f.Source}, nil
-			}
-		}
-		return nil, cmp.Or(err, errNoFeed(name))
+func (l *List) Sources(ctx context.Context, owner string, names []string) ([]source.ID, error) {
+	if len(names) > 0 {
+		return l.sourcesNamed(ctx, owner, names)
 	}
 	feeds, err := l.Polled(ctx, owner)
 	var ids []source.ID
@@ -98,6 +92,27 @@ func (l *List) Sources(ctx context.Context, owner, name string) ([]source.ID, er
 		}
 	}
 	return ids, err
+}
+
+func (l *List) sourcesNamed(ctx context.Context, owner string, names []string) (ids []source.ID, err error) {
+	follows, err := l.follows.Named(ctx, owner, names...)
+	if err != nil {
+		return nil, err
+	}
+	active := map[string]source.ID{}
+	for _, f := range follows {
+		if f.State == follow.Active {
+			active[f.Name] = f.Source
+		}
+	}
+	for _, name := range names {
+		id, found := active[name]
+		if !found {
+			return nil, errNoFeed(name)
+		}
+		ids = append(ids, id)
+	}
+	return slices.Compact(slices.Sorted(slices.Values(ids))), nil
 }
 
 func (l *List) load(ctx context.Context, owner string) ([]*follow.Follow, map[source.ID]*source.Source, error) {

@@ -73,6 +73,17 @@ func (l *List) check(owner string, f api.Feed) (w wish, err error) {
 	return w, err
 }
 
+// Trial returns the source that an owner's feed would have, without storing it.
+func (l *List) Trial(owner string, f api.PreviewRequest) (*source.Source, error) {
+	w, err := l.check(owner, api.Feed{
+		Name: "any", URL: f.URL, ContentLocation: f.ContentLocation, ContentDomSelector: f.ContentDomSelector, ExternalLink: f.ExternalLink,
+	})
+	if err != nil || w.settings.URL == "" {
+		return nil, cmp.Or(err, errNoURL)
+	}
+	return &source.Source{Settings: w.settings, Trusted: owner == auth.Operator}, nil
+}
+
 var errNoURL = problem.Invalid.Errorf("rssUrl is required: the address of a feed, or of a site that has one")
 
 func isLabel(s string) bool {

@@ -7,6 +7,8 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"slices"
+	"strings"
 
 	"github.com/newslett/newslett/feed-consumer/internal/ingest"
 	"github.com/newslett/newslett/feed-consumer/internal/list"
@@ -44,6 +46,7 @@ func (h *Routes) Add(r *server.Router) {
 	server.Handle(r, route("PUT", "/rss", "updateFeed", "Replace the settings of the feed with this name"), h.update)
 	server.Handle(r, route("PATCH", "/rss", "changeFeeds", "Set the same thing on many feeds"), h.change)
 	server.Handle(r, route("DELETE", "/rss", "removeFeed", "Stop following a feed"), h.remove)
+	server.Handle(r, route("POST", "/preview", "previewFeed", "Show the text that a feed would yield, and store nothing"), h.preview)
 	server.Handle(r, route("POST", "/refresh", "refreshFeeds", "Poll now, and answer when the articles are stored"), h.refresh)
 	r.HandleRaw(route("GET", "/opml", "exportFeeds", "Export the feeds as OPML"), server.Raw{Gives: "text/x-opml"}, h.exportOPML)
 	r.HandleRaw(route("POST", "/opml", "importFeeds", "Add the feeds of an OPML file"), server.Raw{
@@ -84,15 +87,38 @@ func (h *Routes) change(ctx context.Context, in *server.Body[api.FeedChange]) (*
 }
 
 func (h *Routes) remove(ctx context.Context, in *server.Body[api.FeedRemoval]) (*server.Body[api.Status], error) {
-	return server.Reply(api.OK, h.List.Remove(ctx, auth.From(ctx).Owner, in.Body.Name, in.Body.Purge))
+	names := chosen(in.Body.Name, in.Body.Names)
+	if len(names) == 0 {
+		return nil, problem.Invalid.Errorf("say which feed to remove, with name or names")
+	}
+	return server.Reply(api.OK, h.List.RemoveAll(ctx, auth.From(ctx).Owner, names, in.Body.Purge))
+}
+
+// chosen joins the two ways in which a body can name feeds.
+func chosen(name string, names []string) []string {
+	if strings.TrimSpace(name) != "" {
+		names = append(names, name)
+	}
+	for i := range names {
+		names[i] = strings.TrimSpace(names[i])
+	}
+	return slices.Compact(slices.Sorted(slices.Values(names)))
+}
+
+func (h *Routes) preview(ctx context.Context, in *server.Body[api.PreviewRequest]) (*server.Body[api.Preview], error) {
+	trial, err := h.List.Trial(auth.From(ctx).Owner, in.Body)
+	if err != nil {
+		return nil, err
+	}
+	return server.Reply(h.Poller.Preview(ctx, trial))
 }
 
 func (h *Routes) refresh(ctx context.Context, in *server.Body[*api.Refresh]) (*server.Body[api.Refreshed], error) {
-	var name string
+	var names []string
 	if in.Body != nil {
-		name = in.Body.Name
+		names = chosen(in.Body.Name, in.Body.Names)
 	}
-	ids, err := h.List.Sources(ctx, auth.From(ctx).Owner, name)
+	ids, err := h.List.Sources(ctx, auth.From(ctx).Owner, names)
 	if err != nil {
 		return nil, err
 	}
