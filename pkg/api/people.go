@@ -32,6 +32,7 @@ type Profile struct {
 	Affiliation string   `json:"affiliation"`
 	Interests   []string `json:"interests"`
 	Private     bool     `json:"private"`
+	Picture     string   `json:"picture,omitempty" doc:"A path on this server, which changes with the picture."`
 	Operator    bool     `json:"operator,omitempty" doc:"The caller is the operator, who has no profile."`
 }
 
