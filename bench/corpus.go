@@ -8,6 +8,8 @@ import (
 	"math/rand/v2"
 	"os"
 	"strings"
+
+	"github.com/newslett/newslett/pkg/article"
 )
 
 // generateCorpus writes made-up news, for when no real corpus is at hand. Word
@@ -53,4 +55,18 @@ func generateCorpus(path string, seed int) error {
 		})
 	}
 	return errors.Join(err, zipped.Close(), file.Close())
+}
+
+// originals returns the articles of the corpus as they are.
+func (l *lab) originals() ([]article.Article, error) {
+	file, err := os.Open(l.corpus)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	unzipped, err := gzip.NewReader(file)
+	if err != nil {
+		return nil, err
+	}
+	return decodeArticles(unzipped)
 }

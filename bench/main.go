@@ -61,6 +61,8 @@ var benchmarks = slices.Concat([]benchmark{
 	{"fan-out-p50", loneMessage(50)},
 	{"fan-out-p99", loneMessage(99)},
 	{"device-poll", pollingDevices},
+	{"story-copies", groupingCopies},
+	{"story-mistakes", groupingMistakes},
 	{"sign-in", signingIn},
 }, communityBenchmarks, pageBenchmarks)
 

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"io"
 	"log"
 	"path/filepath"
 	"strconv"
@@ -25,19 +26,25 @@ func (l *lab) workload(kind string, count int) ([]byte, error) {
 // articles returns the workload's first articles. A higher id is newer.
 func (l *lab) articles(count int) ([]article.Article, error) {
 	lines, err := l.workload("articles", count)
-	articles := make([]article.Article, 0, count)
-	for line := range bytes.Lines(lines) {
+	if err != nil {
+		return nil, err
+	}
+	return decodeArticles(bytes.NewReader(lines))
+}
+
+func decodeArticles(lines io.Reader) (articles []article.Article, err error) {
+	for decoder := json.NewDecoder(lines); decoder.More(); {
 		var fields struct {
 			article.Article
 			ID string `json:"id"`
 		}
-		if err := json.Unmarshal(line, &fields); err != nil {
+		if err := decoder.Decode(&fields); err != nil {
 			return nil, err
 		}
 		fields.Article.ID, fields.Arrived = article.ID(len(articles)+1), fields.Published
 		articles = append(articles, fields.Article)
 	}
-	return articles, err
+	return articles, nil
 }
 
 func (l *lab) queries(count int) ([]string, error) {

@@ -23,6 +23,12 @@ type Article struct {
 	Language   string    `bson:"language,omitempty"`
 	Published  time.Time `bson:"published"`
 	Arrived    time.Time `bson:"arrived"`
+	// Backfill is set for what is not news: a new feed's back catalogue, or an import.
+	Backfill bool `bson:"backfill,omitempty"`
+	// Public is set if its source was one that everybody sees when it arrived.
+	Public bool `bson:"public,omitempty"`
+	// CopyOf is an earlier article that tells the same story, or zero.
+	CopyOf ID `bson:"copyOf,omitempty"`
 }
 
 // Date is when the article counts as published: a date in the future would

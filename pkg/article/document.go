@@ -39,13 +39,19 @@ type Document struct {
 	ID       ID
 	Source   SourceID // zero for an article that was erased
 	Date     int64    // Unix seconds
+	Arrived  int64    // likewise
+	Backfill bool
+	CopyOf   ID
 	Language text.Language
 	Words    [Fields][]*text.Word
 }
 
 // Analyze splits the article into words.
 func (a *Article) Analyze() *Document {
-	d := &Document{ID: a.ID, Source: a.Source, Date: a.Date().Unix(), Language: text.LanguageOf(a.Language)}
+	d := &Document{
+		ID: a.ID, Source: a.Source, Date: a.Date().Unix(), Arrived: a.Arrived.Unix(),
+		Backfill: a.Backfill, CopyOf: a.CopyOf, Language: text.LanguageOf(a.Language),
+	}
 	d.Words[Text] = text.Words(d.Language, a.Text)
 	d.Words[Title] = text.Words(d.Language, a.Title)
 

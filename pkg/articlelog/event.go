@@ -32,6 +32,8 @@ type storedEvent struct {
 	Sources  []article.SourceID `bson:"sources"`
 	Analyzer int                `bson:"analyzer"`
 	Tokens   []byte             `bson:"tokens"`
+	// Copies holds, in pairs, the id of each article that is a copy and its CopyOf.
+	Copies []article.ID `bson:"copies,omitempty"`
 }
 
 // Replay visits, in order and without a gap, the events that hold the ids after
@@ -45,6 +47,11 @@ func (l *Log) Replay(ctx context.Context, after, through article.ID, visit func(
 			return ErrTrimmed
 		}
 		documents, err := decodeTokens(e.First, e.Tokens)
+		for pair := range slices.Chunk(e.Copies, 2) {
+			if at := int(pair[0] - e.First); at < len(documents) {
+				documents[at].CopyOf = pair[1]
+			}
+		}
 		if e.Analyzer != text.Version {
 			documents, err = l.Reanalyze(ctx, e.First, e.Last)
 		}
@@ -68,8 +75,8 @@ func (l *Log) Trim(ctx context.Context, through article.ID) error {
 
 // setDocuments fills in all that follows from the documents alone.
 //
-// Tokens holds, for each document, its source, date and language, then each
-// field's length and words. A word is spelled out once, after a zero; later it
+// Tokens holds, for each document, its source, date, arrival, backfill flag and
+// language, then each field's length and words. A word is spelled out once, after a zero; later it
 // is its number among those spelled out, from 1.
 func (e *storedEvent) setDocuments(documents []*article.Document) {
 	e.Analyzer, e.Sources, e.Tokens = text.Version, nil, nil
@@ -80,6 +87,10 @@ func (e *storedEvent) setDocuments(documents []*article.Document) {
 		}
 		b := binary.AppendUvarint(e.Tokens, uint64(d.Source))
 		b = binary.AppendVarint(b, d.Date)
+		b = binary.AppendVarint(b, d.Arrived-d.Date)
+		if b = append(b, 0); d.Backfill {
+			b[len(b)-1] = 1
+		}
 		b = binary.AppendUvarint(b, uint64(d.Language))
 		for _, words := range d.Words[:article.Feed] {
 			b = binary.AppendUvarint(b, uint64(len(words)))
@@ -103,7 +114,8 @@ func decodeTokens(first article.ID, tokens []byte) ([]*article.Document, error) 
 	r := wire.NewReader(tokens)
 	for r.More() {
 		d := &article.Document{ID: first + article.ID(len(documents))}
-		d.Source, d.Date, d.Language = article.SourceID(r.Uint()), r.Int(), text.Language(r.Below(int(text.Languages)))
+		d.Source, d.Date = article.SourceID(r.Uint()), r.Int()
+		d.Arrived, d.Backfill, d.Language = d.Date+r.Int(), r.Uint() == 1, text.Language(r.Below(int(text.Languages)))
 		for f := range article.Feed {
 			numbers, written = numbers[:0], written[:0]
 			for range r.Count() {

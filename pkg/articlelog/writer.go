@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
 	"go.mongodb.org/mongo-driver/v2/mongo"
@@ -11,6 +12,7 @@ import (
 	"github.com/newslett/newslett/pkg/article"
 	"github.com/newslett/newslett/pkg/batch"
 	"github.com/newslett/newslett/pkg/store"
+	"github.com/newslett/newslett/pkg/story"
 )
 
 // A commit stays under 4 MB with its event, which is no larger than its text.
@@ -34,6 +36,10 @@ type Writer struct {
 	*Log
 	queue     *batch.Queue[*parcel]
 	committed func()
+
+	// These are for commit alone.
+	stories     stories
+	committedAt time.Time
 }
 
 // parcel is one caller's share of a commit.
@@ -42,13 +48,14 @@ type parcel struct {
 	seen      int
 	entries   []*Entry
 	documents []*article.Document
+	prints    []*story.Print
 	bytes     int
 	refusal   error
 }
 
 // NewWriter prepares the collections. The writer calls committed after each commit.
 func NewWriter(ctx context.Context, log *Log, committed func()) (*Writer, error) {
-	w := &Writer{Log: log, committed: committed}
+	w := &Writer{Log: log, committed: committed, stories: stories{articles: log.articles}}
 	w.queue = batch.NewQueue(w.commit, func(p *parcel) float64 {
 		return max(float64(len(p.entries))/commitArticles, float64(p.bytes)/commitBytes)
 	})
@@ -73,7 +80,8 @@ func (w *Writer) Append(ctx context.Context, source article.SourceID, seen int, 
 				break
 			}
 			e.Source = source
-			p.entries, p.documents, p.bytes = append(p.entries, e), append(p.documents, e.Analyze()), p.bytes+size
+			p.entries, p.bytes = append(p.entries, e), p.bytes+size
+			p.documents, p.prints = append(p.documents, e.Analyze()), append(p.prints, story.PrintOf(&e.Article))
 		}
 		if err := w.queue.Submit(ctx, p); err != nil {
 			return stored, fmt.Errorf("store articles: %w", err)
@@ -98,40 +106,65 @@ func (e *Entry) size() int {
 
 func (w *Writer) commit(ctx context.Context, parcels []*parcel) error {
 	defer w.committed()
-	return w.store.Transact(ctx, func(ctx context.Context) error {
+	if time.Since(w.committedAt) > time.Second { // there may be too much to read inside a transaction
+		w.stories.undo()
+		counters, err := w.store.Counters(ctx)
+		if err == nil {
+			err = w.stories.catchUp(ctx, article.ID(counters[Head]))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	err := w.store.Transact(ctx, func(ctx context.Context) error {
+		w.stories.undo()
 		admitted, err := w.admit(ctx, parcels)
 		if err != nil || len(admitted) == 0 {
 			return err
 		}
-		var entries []*Entry
-		var documents []*article.Document
-		words := 0
+		var all parcel
 		for _, p := range admitted {
-			entries, documents = append(entries, p.entries...), append(documents, p.documents...)
+			all.entries, all.documents, all.prints = append(all.entries, p.entries...), append(all.documents, p.documents...), append(all.prints, p.prints...)
 		}
-		for _, d := range documents {
-			words += len(d.Words[article.Text]) + len(d.Words[article.Title])
-		}
-
-		var event storedEvent
-		event.setDocuments(documents)
-		last, err := w.store.Raise(ctx, Head, len(entries))
-		if err != nil {
-			return err
-		}
-		event.First, event.Last = article.ID(int(last)-len(entries)+1), article.ID(last)
-		if event.Words, err = w.store.Raise(ctx, Words, words); err != nil {
-			return err
-		}
-		for i, e := range entries {
-			e.ID = event.First + article.ID(i)
-		}
-		if _, err := w.articles.InsertMany(ctx, entries); err != nil {
-			return err
-		}
-		_, err = w.events.InsertOne(ctx, &event)
-		return err
+		return w.insert(ctx, &all)
 	})
+	if err == nil {
+		w.stories.unsure, w.committedAt = 0, time.Now()
+	}
+	return err
+}
+
+// insert gives the entries the next ids, and stores them with their event.
+func (w *Writer) insert(ctx context.Context, p *parcel) error {
+	words := 0
+	for _, d := range p.documents {
+		words += len(d.Words[article.Text]) + len(d.Words[article.Title])
+	}
+	var event storedEvent
+	event.setDocuments(p.documents)
+	last, err := w.store.Raise(ctx, Head, len(p.entries))
+	if err != nil {
+		return err
+	}
+	event.First, event.Last = article.ID(int(last)-len(p.entries)+1), article.ID(last)
+	if event.Words, err = w.store.Raise(ctx, Words, words); err != nil {
+		return err
+	}
+	if err := w.stories.catchUp(ctx, event.First-1); err != nil {
+		return err
+	}
+	for i, e := range p.entries {
+		e.ID = event.First + article.ID(i)
+		if e.CopyOf = w.stories.memory.Add(&e.Article, p.prints[i]); e.CopyOf != 0 {
+			event.Copies = append(event.Copies, e.ID, e.CopyOf)
+		}
+	}
+	w.stories.through, w.stories.unsure = event.Last, len(p.entries)
+	if _, err := w.articles.InsertMany(ctx, p.entries); err != nil {
+		return err
+	}
+	_, err = w.events.InsertOne(ctx, &event)
+	return err
 }
 
 // admit refuses the parcels whose source has moved on, and counts the rest.

@@ -28,6 +28,10 @@ func (b *bitset) release() { spareBitsets.Put(b) }
 
 func (b bitset) add(id article.ID) { b[id/64] |= 1 << (id % 64) }
 
+func (b bitset) remove(id article.ID) { b[id/64] &^= 1 << (id % 64) }
+
+func (b bitset) has(id article.ID) bool { return b[id/64]&(1<<(id%64)) != 0 }
+
 // addRange adds the ids from first to last.
 func (b bitset) addRange(first, last article.ID) {
 	for id := first; id <= last; {

@@ -45,13 +45,14 @@ type Index struct {
 type columns struct {
 	dates   []int64
 	sources []article.SourceID
+	copyOf  []article.ID
 	latest  []int64 // the latest date up to the end of each complete run of 64 ids
 }
 
 func (c *columns) head() article.ID { return article.ID(len(c.dates) - 1) }
 
-func (c *columns) add(date int64, source article.SourceID) {
-	c.dates, c.sources = append(c.dates, date), append(c.sources, source)
+func (c *columns) add(date int64, source article.SourceID, copyOf article.ID) {
+	c.dates, c.sources, c.copyOf = append(c.dates, date), append(c.sources, source), append(c.copyOf, copyOf)
 	if n := len(c.dates); n%64 == 0 {
 		latest := slices.Max(c.dates[n-64:])
 		if n > 64 {
@@ -67,7 +68,7 @@ func New(s *store.Store, budget int, listener Listener) *Index {
 		store: s, articles: articlelog.New(s), cache: newCache(budget), listener: listener,
 		advancing: make(chan struct{}, 1), tail: newBuilder(),
 	}
-	ix.columns.add(0, 0) // there is no article 0
+	ix.columns.add(0, 0, 0) // there is no article 0
 	return ix
 }
 
@@ -124,7 +125,7 @@ func (ix *Index) apply(event articlelog.Event) error {
 	ix.mu.Lock()
 	ix.tail.add(event.Documents)
 	for _, d := range event.Documents {
-		ix.columns.add(d.Date, d.Source)
+		ix.columns.add(d.Date, d.Source, d.CopyOf)
 	}
 	ix.mu.Unlock()
 	ix.listener(ix.columns.head(), event.Documents)
@@ -169,8 +170,8 @@ func (ix *Index) loadSegments(ctx context.Context) ([]*segment, columns, error) 
 		}
 		r := wire.NewReader(s.Columns)
 		for id := s.First; id <= s.Last; id++ {
-			if date, source := r.Int(), r.Uint(); id > grown.head() {
-				grown.add(date, article.SourceID(source))
+			if date, source, copyOf := r.Int(), r.Uint(), r.Uint(); id > grown.head() {
+				grown.add(date, article.SourceID(source), article.ID(copyOf))
 			}
 		}
 		s.Columns, s.Sources = nil, nil

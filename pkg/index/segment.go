@@ -23,7 +23,7 @@ type segment struct {
 	Analyzer  int                `bson:"analyzer"`
 	Languages text.LanguageSet   `bson:"languages"`
 	Sources   []article.SourceID `bson:"sources"`
-	Columns   []byte             `bson:"columns"` // each article's date and source
+	Columns   []byte             `bson:"columns"` // each article's date and source, and what it is a copy of
 	Starts    []string           `bson:"starts"`  // the first key of each block
 }
 
@@ -105,6 +105,7 @@ func (d *draft) add(documents []*article.Document) {
 		d.Last = document.ID
 		d.Sources = append(d.Sources, document.Source)
 		d.Columns = binary.AppendUvarint(binary.AppendVarint(d.Columns, document.Date), uint64(document.Source))
+		d.Columns = binary.AppendUvarint(d.Columns, uint64(document.CopyOf))
 	}
 }
 

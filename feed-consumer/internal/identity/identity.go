@@ -10,11 +10,8 @@ package identity
 import (
 	"crypto/sha256"
 	"encoding/binary"
-	"net/url"
-	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/newslett/newslett/feed-consumer/internal/feed"
 	"github.com/newslett/newslett/pkg/article"
@@ -41,7 +38,7 @@ type Print struct {
 
 // Of returns an entry's print, with nothing yet marked as shared.
 func Of(e *feed.Entry) Print {
-	values := [parts]string{guid: canonical(e.GUID), link: canonical(e.Link), title: e.Title, text: e.Text}
+	values := [parts]string{guid: article.Address(e.GUID), link: article.Address(e.Link), title: e.Title, text: e.Text}
 	if !e.Published.IsZero() {
 		values[date] = strconv.FormatInt(e.Published.Unix(), 10)
 	}
@@ -139,25 +136,4 @@ func Read(stored articlelog.Identity) (p Print) {
 func hash(b []byte) uint64 {
 	sum := sha256.Sum256(b)
 	return binary.LittleEndian.Uint64(sum[:]) | 1
-}
-
-var tracking = regexp.MustCompile(`(?i)^(utm_\w*|mc_[ce]id|_hs\w+|at_\w+|ns_\w+|pk_\w+|mtm_\w+|wt[._]\w+|` +
-	`(fb|g|d|ms|y)clid|igshid|xtor|ito|ocid|ncid|cmpid|cmp|smid|ref|ref_src|phpsessid|jsessionid)(=|$)`)
-
-// canonical drops what varies between two addresses of one page: the scheme,
-// www, a final slash, tracking parameters and the order of the others.
-func canonical(address string) string {
-	u, err := url.Parse(address)
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" {
-		return address
-	}
-	key := strings.TrimPrefix(strings.ToLower(u.Host), "www.") + strings.TrimSuffix(u.Path, "/")
-	if kept := slices.DeleteFunc(strings.FieldsFunc(u.RawQuery, func(r rune) bool { return r == '&' }), tracking.MatchString); len(kept) > 0 {
-		slices.Sort(kept)
-		key += "?" + strings.Join(kept, "&")
-	}
-	if u.Fragment != "" && !tracking.MatchString(u.Fragment) {
-		key += "#" + u.Fragment
-	}
-	return key
 }

@@ -76,6 +76,20 @@ type State struct {
 	Retired       bool      `bson:"retired"`
 	SummariesOnly bool      `bson:"summariesOnly,omitempty"`
 	PossibleGap   time.Time `bson:"possibleGap,omitempty"`
+
+	// Followed is when its present run of polls began. Primed is set once one of them has read it through.
+	Followed time.Time `bson:"followed,omitempty"`
+	Primed   bool      `bson:"primed,omitempty"`
+	// FailingSince is when its present run of failures began. Reported is set once its followers were told.
+	FailingSince time.Time `bson:"failingSince,omitempty"`
+	Reported     bool      `bson:"reported,omitempty"`
+}
+
+// IsBackfill reports whether an entry is of the back catalogue, or of an import.
+// What was published while the first poll was held up is news all the same,
+// unless its date may be only the time of the request.
+func (s *Source) IsBackfill(published, now time.Time) bool {
+	return !s.Polled || !s.State.Primed && !(published.After(s.State.Followed) && now.Sub(published) > time.Minute)
 }
 
 // Forget makes the next poll read the document even if it has not changed.
@@ -150,6 +164,11 @@ func (s *Store) Put(ctx context.Context, sources []*Source) error {
 	}
 	writes := make([]mongo.WriteModel, len(sources))
 	for i, source := range sources {
+		if state := &source.State; !source.Polled {
+			state.Followed, state.Primed, state.FailingSince, state.Reported = time.Time{}, false, time.Time{}, false
+		} else if state.Followed.IsZero() {
+			state.Followed = time.Now()
+		}
 		writes[i] = mongo.NewReplaceOneModel().SetFilter(bson.M{"_id": source.ID}).SetReplacement(source).SetUpsert(true)
 	}
 	if _, err := s.sources.BulkWrite(ctx, writes); err != nil {
