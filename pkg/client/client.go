@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
 	"strings"
@@ -22,6 +23,8 @@ type Client struct {
 	Server string
 	// Token may be empty in local mode.
 	Token string
+	// Header is added to each request. It can set the Host.
+	Header http.Header
 	// HTTP makes the requests. Nil is http.DefaultClient.
 	HTTP *http.Client
 }
@@ -66,9 +69,8 @@ func (c *Client) open(ctx context.Context, method, path string, body any) (*http
 	if err != nil {
 		return nil, err
 	}
-	if c.Token != "" {
-		req.Header.Set("Authorization", "Bearer "+c.Token)
-	}
+	req.Header = c.header()
+	req.Host = cmp.Or(req.Header.Get("Host"), req.Host)
 	response, err := cmp.Or(c.HTTP, http.DefaultClient).Do(req)
 	if wrapped, ok := errors.AsType[*url.Error](err); ok {
 		return nil, fmt.Errorf("no answer from Newslett at %s: %w", c.Server, wrapped.Err)
@@ -76,10 +78,23 @@ func (c *Client) open(ctx context.Context, method, path string, body any) (*http
 	if response.StatusCode/100 == 2 {
 		return response, nil
 	}
+	return nil, refusalIn(response)
+}
+
+func (c *Client) header() http.Header {
+	header := http.Header{}
+	maps.Copy(header, c.Header)
+	if c.Token != "" {
+		header.Set("Authorization", "Bearer "+c.Token)
+	}
+	return header
+}
+
+func refusalIn(response *http.Response) *api.Problem {
 	defer response.Body.Close()
 	p := &api.Problem{Status: response.StatusCode, Detail: "the server answered " + response.Status}
 	_ = json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(p) // a proxy's error page is not JSON
-	return nil, p
+	return p
 }
 
 // withQuery adds those of the parameters, in pairs of name and value, that have a value.

@@ -52,6 +52,8 @@ type Route struct {
 	Lasting bool
 	// Unmetered routes do not count against a client's rate.
 	Unmetered bool
+	// TakesForms is set for a route that may be sent multipart/form-data.
+	TakesForms bool
 	// Status is that of success, if not 200 (or 204, with no body).
 	Status int
 }
@@ -87,10 +89,6 @@ func (r *Router) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 			w.WriteHeader(http.StatusNoContent)
 			return
 		}
-	}
-	if strings.HasPrefix(strings.ToLower(req.Header.Get("Content-Type")), "multipart/") {
-		r.WriteError(w, req, problem.Invalid.Errorf("multipart bodies are not accepted; send the content itself, as with curl --data-binary @FILE"))
-		return
 	}
 	if rest, ok := strings.CutPrefix(req.URL.Path, r.shortcutPrefix); ok && r.shortcut != nil && req.Method == http.MethodGet && rest != "" && !strings.Contains(rest, "/") {
 		if err := r.shortcut(w, req, rest); err != nil {
@@ -138,10 +136,10 @@ func Handle[I, O any](r *Router, route Route, handle func(context.Context, *I) (
 	operation.MaxBodyBytes, operation.BodyReadTimeout = r.MaxBodyBytes, 30*time.Second
 	operation.Middlewares = huma.Middlewares{func(ctx huma.Context, next func(huma.Context)) {
 		req, w := humachi.Unwrap(ctx)
-		req.Header.Set("Content-Type", "application/json") // curl -d calls it a form
 		if caller, err := r.identify(route, req); err != nil {
 			r.WriteError(w, req, err)
 		} else {
+			req.Header.Set("Content-Type", "application/json") // curl -d calls it a form
 			next(huma.WithContext(ctx, context.WithValue(caller, clientKey{}, r.Proxies.Client(req))))
 		}
 	}}
@@ -192,6 +190,9 @@ func (r *Router) HandleRaw(route Route, raw Raw, handle func(http.ResponseWriter
 func (r *Router) identify(route Route, req *http.Request) (context.Context, error) {
 	if r.Meter != nil && !route.Unmetered && !r.Meter.Allow(r.Proxies.Client(req)) {
 		return nil, ErrRate
+	}
+	if !route.TakesForms && strings.HasPrefix(strings.ToLower(req.Header.Get("Content-Type")), "multipart/") {
+		return nil, problem.Invalid.Errorf("multipart bodies are not accepted; send the content itself, as with curl --data-binary @FILE")
 	}
 	if route.Needs == auth.Open {
 		return req.Context(), nil
