@@ -113,16 +113,17 @@ type Byline struct {
 type Post struct {
 	ID int64 `json:"id"`
 	Byline
-	Kind          string    `json:"kind" enum:"status,friendship,affiliation,interests"`
-	Text          string    `json:"text" doc:"Plain. That of an automatic post reads on from the author's name."`
-	Wall          string    `json:"wall" doc:"The user name of the wall's owner."`
-	WallName      string    `json:"wallName"`
-	Friend        *Person   `json:"friend,omitempty" doc:"The other side of a friendship."`
-	Article       *Story    `json:"article,omitempty"`
-	ArticleHidden bool      `json:"articleHidden,omitempty" doc:"It shares an article that is gone, or that the caller may not see."`
-	Comments      []Comment `json:"comments" doc:"Oldest first."`
-	CanComment    bool      `json:"canComment"`
-	CanDelete     bool      `json:"canDelete"`
+	Kind            string    `json:"kind" enum:"status,friendship,affiliation,interests"`
+	Text            string    `json:"text" doc:"Plain. That of an automatic post reads on from the author's name."`
+	Wall            string    `json:"wall" doc:"The user name of the wall's owner."`
+	WallName        string    `json:"wallName"`
+	Friend          *Person   `json:"friend,omitempty" doc:"The other side of a friendship."`
+	Article         *Story    `json:"article,omitempty"`
+	ArticleHidden   bool      `json:"articleHidden,omitempty" doc:"It shares an article that is gone, or that the caller may not see."`
+	Comments        []Comment `json:"comments" doc:"Oldest first."`
+	EarlierComments bool      `json:"earlierComments,omitempty" doc:"A page has only the last 20; the post itself has all."`
+	CanComment      bool      `json:"canComment"`
+	CanDelete       bool      `json:"canDelete"`
 }
 
 // Posts is a page of a wall or of the timeline, newest first.
@@ -212,7 +213,7 @@ const (
 	ChatEventError   = "error"
 )
 
-// ChatEvent is a frame from the chat socket.
+// ChatEvent is a frame from the chat socket, or the data of a server-sent event.
 type ChatEvent struct {
 	Type    string       `json:"type"`
 	Chats   *Chats       `json:"chats,omitempty"`

@@ -66,6 +66,11 @@ func (a *Accounts) Members(ctx context.Context) ([]Member, error) {
 	return store.All[Member](ctx, a.accounts, bson.M{"erasing": notDeleted}, store.ByID())
 }
 
+// MembersAfter lists some of the accounts, from the name after the given one.
+func (a *Accounts) MembersAfter(ctx context.Context, name string, limit int) ([]Member, error) {
+	return store.All[Member](ctx, a.accounts, bson.M{"_id": bson.M{"$gt": name}, "erasing": notDeleted}, store.ByID().SetLimit(int64(limit)))
+}
+
 // Exists reports whether a name is a member's.
 func (a *Accounts) Exists(ctx context.Context, owner string) (bool, error) {
 	n, err := a.accounts.CountDocuments(ctx, bson.M{"_id": owner})

@@ -43,6 +43,8 @@ type Credential struct {
 	Scopes  []Scope   `bson:"scopes,omitempty"`
 	Created time.Time `bson:"created"`
 	Expires time.Time `bson:"expires"`
+	// Seen is when a session was last known to have its person there.
+	Seen time.Time `bson:"seen,omitempty"`
 	// Epoch rises to end the streams of a credential that stays valid.
 	Epoch int `bson:"epoch"`
 }
@@ -72,6 +74,9 @@ func (c *Credentials) Issue(ctx context.Context, credential *Credential) (string
 	life := map[Kind]time.Duration{Session: c.idle, Token: 100 * year, Connection: year, Invitation: 7 * 24 * time.Hour, Link: 15 * time.Minute}
 	secret, now := "nl_"+rand.Text(), time.Now().UTC().Truncate(time.Millisecond)
 	credential.Hash, credential.Created, credential.Expires = HashOf(secret), now, now.Add(life[credential.Kind])
+	if credential.Kind == Session {
+		credential.Seen = now
+	}
 	if _, err := c.credentials.InsertOne(ctx, credential); err != nil {
 		return "", fmt.Errorf("store a credential: %w", err)
 	}
@@ -115,18 +120,32 @@ func (c *Credentials) IssueFor(ctx context.Context, caller Caller, credential *C
 
 // Check returns whom a session's or a token's secret acts as. Activity keeps a session alive.
 func (c *Credentials) Check(ctx context.Context, secret string, activity bool) (Caller, error) {
+	return c.check(ctx, HashOf(secret), activity)
+}
+
+// Use is Check for a command on a socket, which is activity.
+func (c *Credentials) Use(ctx context.Context, caller Caller) (err error) {
+	if caller.credential != nil {
+		_, err = c.check(ctx, caller.credential.Hash, true)
+	}
+	return err
+}
+
+func (c *Credentials) check(ctx context.Context, hash string, activity bool) (Caller, error) {
 	ctx, cancel := context.WithTimeout(ctx, store.Patience)
 	defer cancel()
 	var found Credential
-	err := c.credentials.FindOne(ctx, valid(bson.M{"_id": HashOf(secret)})).Decode(&found)
+	err := c.credentials.FindOne(ctx, valid(bson.M{"_id": hash})).Decode(&found)
 	if errors.Is(err, mongo.ErrNoDocuments) || err == nil && found.Kind != Session && found.Kind != Token {
 		return Caller{}, errEnded
 	}
+	caller := Caller{found.Owner, &found}
 	// It is renewed in steps, so that not every request is a write.
-	if renewed := time.Now().Add(c.idle); err == nil && activity && found.Kind == Session && renewed.Sub(found.Expires) > c.idle/60 {
-		_, err = c.credentials.UpdateOne(ctx, valid(bson.M{"_id": found.Hash}), bson.M{"$set": bson.M{"expires": renewed}})
+	stale := time.Until(found.Expires) < c.idle-c.idle/60 || time.Since(found.Seen) > PresenceStep
+	if err == nil && activity && found.Kind == Session && stale {
+		err = c.Touch(ctx, caller, true)
 	}
-	return Caller{found.Owner, &found}, err
+	return caller, err
 }
 
 // Redeem uses up an invitation or a link, and reports whether it was good.
@@ -140,16 +159,25 @@ func (c *Credentials) Holds(ctx context.Context, kind Kind, secret string) (bool
 	return n > 0, err
 }
 
-// Tokens lists an owner's, oldest first.
-func (c *Credentials) Tokens(ctx context.Context, owner string) ([]Credential, error) {
-	return store.All[Credential](ctx, c.credentials, valid(bson.M{"owner": owner, "kind": Token}), options.Find().SetSort(store.Keys("created")))
+// List returns an owner's credentials of one kind, oldest first.
+func (c *Credentials) List(ctx context.Context, owner string, kind Kind) ([]Credential, error) {
+	return store.All[Credential](ctx, c.credentials, valid(bson.M{"owner": owner, "kind": kind}), options.Find().SetSort(store.Keys("created")))
+}
+
+// RevokeInvitation ends an invitation that has not been used.
+func (c *Credentials) RevokeInvitation(ctx context.Context, hash string) error {
+	return c.revoke(ctx, Operator, hash, Invitation)
 }
 
 // RevokeToken ends one of an owner's tokens, and its streams.
 func (c *Credentials) RevokeToken(ctx context.Context, owner, hash string) error {
-	ended, err := c.end(ctx, bson.M{"_id": hash, "owner": owner, "kind": Token})
+	return c.revoke(ctx, owner, hash, Token)
+}
+
+func (c *Credentials) revoke(ctx context.Context, owner, hash string, kind Kind) error {
+	ended, err := c.end(ctx, bson.M{"_id": hash, "owner": owner, "kind": kind})
 	if err == nil && !ended {
-		return problem.NotFound.Errorf("there is no such token")
+		return problem.NotFound.Errorf("there is no such %s", kind)
 	}
 	return err
 }

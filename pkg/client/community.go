@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"net/url"
@@ -265,6 +266,18 @@ func (c *Client) ChatMessages(ctx context.Context, id string, limit int, cursor 
 // SendChatMessage stores a message.
 func (c *Client) SendChatMessage(ctx context.Context, id, text string) (api.ChatMessage, error) {
 	return call[api.ChatMessage](ctx, c, "POST", apiPath("chats", id, "messages"), api.Words{Text: text})
+}
+
+// WatchChats passes on what the chat socket would send. It returns when ctx ends or received fails.
+func (c *Client) WatchChats(ctx context.Context, stream Stream, received func(api.ChatEvent) error) error {
+	path := func(since string) string { return withQuery(apiPath("chats", "stream"), "since", since) }
+	return c.follow(ctx, path, stream, func(data []byte) error {
+		var event api.ChatEvent
+		if err := json.Unmarshal(data, &event); err != nil {
+			return err
+		}
+		return received(event)
+	})
 }
 
 // MarkChatRead clears a chat's unread mark.

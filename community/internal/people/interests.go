@@ -36,13 +36,14 @@ func (p *People) Interests(ctx context.Context) ([]string, error) {
 	inUse, err := articlelog.New(p.store).Categories(ctx, sources)
 	distinct := map[string]string{}
 	for _, category := range slices.Backward(append(all, inUse...)) { // the first spelling wins
-		distinct[key(category)] = category
+		distinct[CategoryKey(category)] = category
 	}
 	delete(distinct, "")
-	return slices.SortedFunc(maps.Values(distinct), func(a, b string) int { return strings.Compare(key(a), key(b)) }), err
+	return slices.SortedFunc(maps.Values(distinct), func(a, b string) int { return strings.Compare(CategoryKey(a), CategoryKey(b)) }), err
 }
 
-func key(category string) string { return text.Fold(article.Label(category)) }
+// CategoryKey is the spelling under which categories are the same.
+func CategoryKey(category string) string { return text.Fold(article.Label(category)) }
 
 func (p *People) checkInterests(ctx context.Context, wanted, held []string) (chosen []string, err error) {
 	offered, err := p.Interests(ctx)
@@ -51,13 +52,13 @@ func (p *People) checkInterests(ctx context.Context, wanted, held []string) (cho
 	}
 	unchosen := map[string]bool{}
 	for _, category := range append(offered, held...) {
-		unchosen[key(category)] = true
+		unchosen[CategoryKey(category)] = true
 	}
 	for _, interest := range wanted {
-		if free, known := unchosen[key(interest)]; !known {
+		if free, known := unchosen[CategoryKey(interest)]; !known {
 			return nil, problem.Invalid.Errorf("interests: %.60q is not a category; choose from %s, or those of the operator's feeds", interest, strings.Join(builtIn, ", "))
 		} else if free {
-			chosen, unchosen[key(interest)] = append(chosen, article.Label(interest)), false
+			chosen, unchosen[CategoryKey(interest)] = append(chosen, article.Label(interest)), false
 		}
 	}
 	if len(chosen) < 2 || len(chosen) > maxInterests {

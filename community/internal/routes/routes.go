@@ -2,94 +2,74 @@
 package routes
 
 import (
-	"cmp"
 	"context"
-	"net/http"
 
+	"github.com/newslett/newslett/community/internal/chat"
+	"github.com/newslett/newslett/community/internal/likes"
 	"github.com/newslett/newslett/community/internal/people"
+	"github.com/newslett/newslett/community/internal/pictures"
+	"github.com/newslett/newslett/community/internal/walls"
 	"github.com/newslett/newslett/pkg/api"
 	"github.com/newslett/newslett/pkg/auth"
-	"github.com/newslett/newslett/pkg/problem"
 	"github.com/newslett/newslett/pkg/server"
 )
 
 // Routes holds what the handlers need.
 type Routes struct {
 	People          *people.People
+	Pictures        *pictures.Pictures
+	Walls           *walls.Walls
+	Likes           *likes.Likes
+	Chats           *chat.Chats
 	Guard           *auth.Guard
 	MaxMemberTokens int
 }
 
 // Add puts the routes on a router.
 func (h *Routes) Add(r *server.Router) {
-	route := func(needs auth.Scope, method, path string, status int, id, summary string) server.Route {
-		return server.Route{Needs: needs, Method: method, Path: api.Prefix + path, Status: status, ID: id, Summary: summary}
+	h.addAccounts(r)
+	h.addTokens(r)
+	h.addMembers(r)
+	h.addFriends(r)
+	h.addPictures(r)
+	h.addWalls(r)
+	h.addLikes(r)
+	h.addChats(r)
+}
+
+func route(needs auth.Scope, method, path string, status int, id, summary string) server.Route {
+	return server.Route{Needs: needs, Method: method, Path: api.Prefix + path, Status: status, ID: id, Summary: summary}
+}
+
+// answer adds a route for members, whose handler gets the caller's profile and returns the body.
+func answer[I, O any](h *Routes, r *server.Router, route server.Route, handle func(context.Context, *people.Member, *I) (O, error)) {
+	server.Handle(r, route, func(ctx context.Context, in *I) (*server.Body[O], error) {
+		viewer, err := h.People.Viewer(ctx, auth.From(ctx))
+		if err != nil {
+			return nil, err
+		}
+		return server.Reply(handle(ctx, viewer, in))
+	})
+}
+
+// act is answer for a route that has no body to give.
+func act[I any](h *Routes, r *server.Router, route server.Route, handle func(context.Context, *people.Member, *I) error) {
+	server.Handle(r, route, func(ctx context.Context, in *I) (*struct{}, error) {
+		viewer, err := h.People.Viewer(ctx, auth.From(ctx))
+		if err != nil {
+			return nil, err
+		}
+		return nil, handle(ctx, viewer, in)
+	})
+}
+
+// Named and Paged are parts of inputs. Huma reads only embedded types that are exported.
+type (
+	Named struct {
+		UserName string `path:"userName"`
 	}
-	server.Handle(r, route(auth.Open, "POST", "/accounts", 201, "signUp", "Make an account, and sign in"), h.signUp)
-	server.Handle(r, route(auth.Open, "POST", "/sessions", 200, "signIn", "Sign in"), h.signIn)
-	server.Handle(r, route(auth.Account, "DELETE", "/sessions", 204, "signOut", "Sign out"), h.signOut)
-	r.HandleRaw(route(auth.Open, "GET", "/sessions/link/{secret}", 303, "followLink", "Sign in as the operator, once"), server.Raw{}, h.followLink)
-	server.Handle(r, route(auth.Read, "GET", "/me", 200, "getProfile", "Read your profile"), h.profile)
-	server.Handle(r, route(auth.Account, "PATCH", "/me", 200, "changeProfile", "Change your profile or password"), h.change)
-	server.Handle(r, route(auth.Read, "GET", "/interests", 200, "listInterests", "List the categories that can be interests"), h.interests)
-	server.Handle(r, route(auth.Operate, "POST", "/invitations", 201, "invite", "Make an invitation for one person"), h.invite)
-	server.Handle(r, route(auth.Account, "GET", "/tokens", 200, "listTokens", "List your API tokens"), h.tokens)
-	server.Handle(r, route(auth.Account, "POST", "/tokens", 201, "makeToken", "Make an API token"), h.makeToken)
-	server.Handle(r, route(auth.Account, "DELETE", "/tokens/{id}", 204, "revokeToken", "Revoke an API token, and end its streams"), h.revokeToken)
-}
-
-type signedIn struct {
-	Cookie http.Cookie `header:"Set-Cookie"`
-	Body   api.Secret
-}
-
-func (h *Routes) signUp(ctx context.Context, in *server.Body[api.SignUp]) (*signedIn, error) {
-	secret, err := h.People.SignUp(ctx, in.Body)
-	return &signedIn{h.Guard.SessionCookie(secret), api.Secret{Token: secret}}, err
-}
-
-func (h *Routes) signIn(ctx context.Context, in *server.Body[api.SignIn]) (*signedIn, error) {
-	_, secret, err := h.Guard.Accounts.SignIn(ctx, in.Body.UserName, in.Body.Password, server.Client(ctx), auth.Session)
-	return &signedIn{h.Guard.SessionCookie(secret), api.Secret{Token: secret}}, err
-}
-
-type signedOut struct {
-	Cookie http.Cookie `header:"Set-Cookie"`
-}
-
-func (h *Routes) signOut(ctx context.Context, _ *struct{}) (*signedOut, error) {
-	return &signedOut{h.Guard.SessionCookie("")}, h.Guard.Credentials.SignOut(ctx, auth.From(ctx))
-}
-
-func (h *Routes) followLink(w http.ResponseWriter, req *http.Request) error {
-	if good, err := h.Guard.Credentials.Redeem(req.Context(), auth.Link, req.PathValue("secret")); !good {
-		return cmp.Or(err, problem.NotFound.Errorf("this link is used or over 15 minutes old; `newslett link` prints a new one"))
+	Paged struct {
+		Limit  int    `query:"limit" default:"20" minimum:"1" maximum:"100"`
+		Cursor string `query:"cursor" doc:"The value of next from an earlier page."`
 	}
-	secret, err := h.Guard.Credentials.Issue(req.Context(), &auth.Credential{Kind: auth.Session, Owner: auth.Operator})
-	if err == nil {
-		http.SetCookie(w, new(h.Guard.SessionCookie(secret)))
-		http.Redirect(w, req, "/", http.StatusSeeOther)
-	}
-	return err
-}
-
-func (h *Routes) profile(ctx context.Context, _ *struct{}) (*server.Body[api.Profile], error) {
-	return server.Reply(h.People.Profile(ctx, auth.From(ctx)))
-}
-
-func (h *Routes) change(ctx context.Context, in *server.Body[api.ProfileChange]) (*server.Body[api.Profile], error) {
-	if err := h.People.Change(ctx, auth.From(ctx), in.Body, server.Client(ctx)); err != nil {
-		return nil, err
-	}
-	return h.profile(ctx, nil)
-}
-
-func (h *Routes) interests(ctx context.Context, _ *struct{}) (*server.Body[api.Interests], error) {
-	interests, err := h.People.Interests(ctx)
-	return server.Reply(api.Interests{Interests: interests}, err)
-}
-
-func (h *Routes) invite(ctx context.Context, _ *struct{}) (*server.Body[api.Secret], error) {
-	secret, err := h.Guard.Credentials.Issue(ctx, &auth.Credential{Kind: auth.Invitation, Owner: auth.Operator})
-	return server.Reply(api.Secret{Token: secret}, err)
-}
+)
