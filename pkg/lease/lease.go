@@ -15,9 +15,11 @@ import (
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
 
 	"github.com/newslett/newslett/pkg/store"
-
 	"github.com/newslett/newslett/pkg/wake"
 )
+
+// Collection has a document for each lease.
+const Collection = "lease"
 
 // Term is how long a lease outlives its holder.
 const Term = 10 * time.Second
@@ -38,7 +40,7 @@ var running = bson.M{"$gt": bson.A{"$until", "$$NOW"}}
 
 // Acquire takes the name, and keeps renewing it.
 func Acquire(ctx context.Context, s *store.Store, name string) (*Lease, error) {
-	l := &Lease{leases: s.Collection("lease"), name: name, holder: rand.Text(), stopped: make(chan struct{})}
+	l := &Lease{leases: s.Collection(Collection), name: name, holder: rand.Text(), stopped: make(chan struct{})}
 	if _, err := l.leases.DeleteMany(ctx, bson.M{"$expr": bson.M{"$not": running}}); err != nil {
 		return nil, fmt.Errorf("clear lapsed leases: %w", err)
 	}
@@ -76,7 +78,7 @@ func (l *Lease) Release() {
 // Held lists the names that living processes hold.
 func Held(ctx context.Context, s *store.Store) ([]string, error) {
 	names := []string{}
-	if err := s.Collection("lease").Distinct(ctx, "_id", bson.M{"$expr": running}).Decode(&names); err != nil {
+	if err := s.Collection(Collection).Distinct(ctx, "_id", bson.M{"$expr": running}).Decode(&names); err != nil {
 		return nil, fmt.Errorf("list leases: %w", err)
 	}
 	return names, nil

@@ -8,6 +8,9 @@ import (
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
 )
 
+// CounterCollection holds the counters.
+const CounterCollection = "counter"
+
 // Counter names a number that only rises. Counters issue ids, and tell a
 // reader in one round trip whether its copy of anything is behind.
 type Counter string
@@ -24,7 +27,7 @@ type counter struct {
 // also makes every other transaction that raises the counter wait its turn.
 func (s *Store) Raise(ctx context.Context, name Counter, by int) (int64, error) {
 	var raised counter
-	err := s.Collection("counter").FindOneAndUpdate(ctx, bson.M{"_id": name}, bson.M{"$inc": bson.M{"value": int64(by)}},
+	err := s.Collection(CounterCollection).FindOneAndUpdate(ctx, bson.M{"_id": name}, bson.M{"$inc": bson.M{"value": int64(by)}},
 		options.FindOneAndUpdate().SetUpsert(true).SetReturnDocument(options.After)).Decode(&raised)
 	if err != nil {
 		return 0, fmt.Errorf("raise the %s counter: %w", name, err)
@@ -35,7 +38,7 @@ func (s *Store) Raise(ctx context.Context, name Counter, by int) (int64, error) 
 // Counters reads them all, in order of name: none is older than one before it.
 func (s *Store) Counters(ctx context.Context) (Counters, error) {
 	values := Counters{}
-	err := Each(ctx, s.Collection("counter"), bson.D{}, func(c *counter) error {
+	err := Each(ctx, s.Collection(CounterCollection), bson.D{}, func(c *counter) error {
 		values[c.Name] = c.Value
 		return nil
 	}, ByID())

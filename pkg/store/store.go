@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"sync/atomic"
 	"time"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
@@ -28,8 +29,13 @@ const Patience = 5 * time.Second
 // Store is one database on a replica set.
 type Store struct {
 	*mongo.Database
+	// Restores is set as the store's format is checked, and not changed after.
+	Restores Restores
+
 	log    *slog.Logger
 	stream sharedStream
+	// presence holds a context that has ended while the server is away.
+	presence atomic.Pointer[context.Context]
 }
 
 // Open connects, and waits until the server takes writes or ctx ends.
@@ -73,11 +79,12 @@ func (s *Store) Ping(ctx context.Context) error {
 
 func appName(database string) string { return "newslett/" + database }
 
-// IsAway reports whether err means that MongoDB cannot be reached just now.
+// IsAway reports whether err means that MongoDB cannot be reached, or cannot write, just now.
 func IsAway(err error) bool {
 	if server, ok := errors.AsType[mongo.ServerError](err); ok {
 		const shuttingDown, steppedDown, notPrimary, interrupted, changedState, notReadable = 91, 189, 10107, 11600, 11602, 13436
-		for _, code := range []int{shuttingDown, steppedDown, notPrimary, interrupted, changedState, notReadable} {
+		const diskFull = 14031
+		for _, code := range []int{shuttingDown, steppedDown, notPrimary, interrupted, changedState, notReadable, diskFull} {
 			if server.HasErrorCode(code) {
 				return true
 			}
