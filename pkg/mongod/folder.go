@@ -1,6 +1,7 @@
 package mongod
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -10,7 +11,6 @@ import (
 	"log/slog"
 	"net"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strconv"
@@ -90,21 +90,17 @@ var seriesPattern = regexp.MustCompile(`db version v(\d+\.\d+)`)
 
 // findProgram returns a mongod of the series that wrote the data, if any did.
 func findProgram(ctx context.Context, wanted string, log *slog.Logger) (program, series string, err error) {
-	if program, err = exec.LookPath("mongod"); err == nil {
-		output, err := exec.CommandContext(ctx, program, "--version").Output()
-		if err != nil {
-			return "", "", explain(err)
-		}
-		if found := seriesPattern.FindSubmatch(output); found != nil && (wanted == "" || wanted == string(found[1])) {
-			return program, string(found[1]), nil
-		}
+	if program, series, err = onPath(ctx); err != nil || program != "" && (wanted == "" || wanted == series) {
+		return program, series, err
+	} else if program != "" {
 		log.InfoContext(ctx, "the mongod on PATH is not of the series that wrote the data folder", "needed", wanted)
 	}
-	if wanted == "" {
-		wanted = defaultSeries
-	}
-	program, err = tool.Program{Name: "mongod", Package: "mongodb=" + wanted}.Install(ctx, log)
-	return program, wanted, err
+	program, err = packaged(wanted).Install(ctx, log)
+	return program, cmp.Or(wanted, defaultSeries), err
+}
+
+func packaged(series string) tool.Program {
+	return tool.Program{Name: "mongod", Package: "mongodb=" + cmp.Or(series, defaultSeries)}
 }
 
 // stopLeftover ends a server whose owner was killed. mongod holds a lock on the

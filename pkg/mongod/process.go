@@ -60,7 +60,7 @@ func (p *process) start(ctx context.Context, log *slog.Logger) error {
 	defer cancel(nil)
 	p.exited = make(chan struct{})
 	go func() {
-		p.exitErr = fmt.Errorf("%w; its log is %s", explain(p.cmd.Wait()), logPath)
+		p.exitErr = fmt.Errorf("%w; its log is %s", p.folder.blameDisk(explain(p.cmd.Wait())), logPath)
 		cancel(p.exitErr)
 		close(p.exited)
 	}()

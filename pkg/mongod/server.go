@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"log/slog"
 	"os"
+	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -25,38 +26,60 @@ type Server struct {
 }
 
 // Start starts the data folder's server, and restarts it if it dies. If another
-// Newslett process already runs it, Start shares that one.
+// Newslett process already runs it, Start shares that one, and takes over when
+// that process has gone: a server must outlive the backup that came before it.
 func Start(ctx context.Context, data string, log *slog.Logger) (*Server, error) {
 	f := folderIn(data)
 	if err := os.MkdirAll(f.path("db"), 0o700); err != nil {
 		return nil, fmt.Errorf("create the data folder: %w", err)
 	}
+	if err := f.checkOwner(); err != nil {
+		return nil, err
+	}
+
+	owner := flock.New(f.path("owner.lock"))
+	p, err := startIfFree(ctx, f, owner, log)
+	if err != nil {
+		return nil, err
+	}
+	s, err := f.load()
+
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	var running sync.WaitGroup
+	running.Go(func() {
+		defer owner.Close()
+		for p == nil && wake.Sleep(ctx, time.Second) {
+			var err error
+			if p, err = startIfFree(ctx, f, owner, log); err != nil && ctx.Err() == nil {
+				log.ErrorContext(ctx, "take over MongoDB", "err", err)
+			}
+		}
+		if p != nil {
+			keepRunning(ctx, p, log)
+		}
+	})
+	server := &Server{URI: s.uri(), stop: func() { cancel(); running.Wait() }}
+	if err != nil {
+		server.Stop()
+	}
+	return server, err
+}
+
+// startIfFree returns no process if the server has another owner.
+func startIfFree(ctx context.Context, f folder, owner *flock.Flock, log *slog.Logger) (*process, error) {
 	starting := flock.New(f.path("starting.lock"))
 	if _, err := starting.TryLockContext(ctx, 50*time.Millisecond); err != nil {
 		return nil, err
 	}
 	defer starting.Close()
-
-	owner := flock.New(f.path("owner.lock"))
-	if owned, err := owner.TryLock(); err != nil {
+	if owned, err := owner.TryLock(); !owned {
 		return nil, err
-	} else if !owned {
-		s, err := f.load()
-		return &Server{URI: s.uri(), stop: func() {}}, err
 	}
 	p, err := startOwned(ctx, f, log)
 	if err != nil {
-		return nil, errors.Join(err, owner.Close())
+		return nil, errors.Join(err, owner.Unlock())
 	}
-
-	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	stopped := make(chan struct{})
-	go func() {
-		defer close(stopped)
-		defer owner.Close()
-		keepRunning(ctx, p, log)
-	}()
-	return &Server{URI: p.uri(), stop: func() { cancel(); <-stopped }}, nil
+	return p, nil
 }
 
 // Stop shuts the server down cleanly, unless it belongs to another process.

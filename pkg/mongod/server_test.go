@@ -62,6 +62,11 @@ func TestDataOutlivesCrashesAndAMoveToAnotherPort(t *testing.T) {
 	defer last.Stop()
 	<-orphan.exited
 	raise(last.URI, 5)
+
+	heir := must(Start(ctx, data, log)) // as a server that starts during a backup
+	defer heir.Stop()
+	last.Stop()
+	raise(heir.URI, 6)
 }
 
 func TestAnIllegalInstructionIsExplained(t *testing.T) {
