@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
 	"github.com/robfig/cron/v3"
 
 	"github.com/newslett/newslett/feed-consumer/internal/document"
@@ -20,7 +21,6 @@ import (
 	"github.com/newslett/newslett/pkg/batch"
 	"github.com/newslett/newslett/pkg/lease"
 	"github.com/newslett/newslett/pkg/store"
-
 	"github.com/newslett/newslett/pkg/wake"
 )
 
@@ -30,6 +30,7 @@ type Poller struct {
 	outcomes  *batch.Queue[*source.Source]
 	network   *network
 	refreshes chan refresh
+	metrics   metrics
 
 	mu      sync.Mutex
 	soon    []source.ID
@@ -46,6 +47,7 @@ type Options struct {
 	Schedule  Schedule
 	// FoundHub is called when a feed names a new WebSub hub.
 	FoundHub func()
+	Metrics  prometheus.Registerer
 	Log      *slog.Logger
 }
 
@@ -65,6 +67,7 @@ func New(options Options) *Poller {
 		network:   &network{sources: options.Sources, client: options.Client, verdicts: map[bool]verdict{}},
 		refreshes: make(chan refresh),
 		hasSoon:   wake.NewSignal(),
+		metrics:   newMetrics(options.Metrics),
 	}
 }
 
@@ -165,6 +168,7 @@ func (p *Poller) round(ctx context.Context, ids []source.ID, force bool) (total 
 	err = p.claimAll(ctx, slices.Compact(slices.Sorted(slices.Values(ids))), name, force, func(s *source.Source) {
 		polls.Go(func() {
 			added, worked, err := p.poll(ctx, s, started)
+			p.metrics.count(added, worked, err)
 			mu.Lock()
 			defer mu.Unlock()
 			total.Feeds, total.NewArticles = total.Feeds+1, total.NewArticles+added

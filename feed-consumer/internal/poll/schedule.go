@@ -1,7 +1,6 @@
 package poll
 
 import (
-	"errors"
 	"math/rand/v2"
 	"strings"
 	"time"
@@ -10,6 +9,7 @@ import (
 
 	"github.com/newslett/newslett/feed-consumer/internal/fetch"
 	"github.com/newslett/newslett/feed-consumer/internal/source"
+	"github.com/newslett/newslett/pkg/schedule"
 )
 
 // Schedule is when to look for feeds that are due. The zero value is never.
@@ -17,33 +17,10 @@ type Schedule struct{ cron.Schedule }
 
 // UnmarshalText reads five cron fields, Quartz's six, or "off".
 func (s *Schedule) UnmarshalText(text []byte) (err error) {
-	fields := strings.Fields(string(text))
-	if len(fields) == 1 && fields[0] == "off" {
-		return nil
+	if strings.TrimSpace(string(text)) != "off" {
+		s.Schedule, err = schedule.Parse(string(text))
 	}
-	if len(fields) == 7 && fields[6] == "*" { // Quartz's year
-		fields = fields[:6]
-	}
-	if len(fields) == 0 || strings.Contains(fields[0], "=") { // the library panics on a bare TZ=
-		return errors.New(`write five cron fields, Quartz's six, or "off"`)
-	}
-	if len(fields) == 6 {
-		fields[5] = fromQuartzDays(fields[5])
-	}
-	parser := cron.NewParser(cron.SecondOptional | cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.Descriptor)
-	s.Schedule, err = parser.Parse(strings.Join(fields, " "))
 	return err
-}
-
-// fromQuartzDays renumbers weekdays, which Quartz counts from 1 for Sunday.
-func fromQuartzDays(field string) string {
-	days := []byte(field)
-	for i, c := range days {
-		if '1' <= c && c <= '7' && (i == 0 || days[i-1] != '/') {
-			days[i]--
-		}
-	}
-	return string(days)
 }
 
 const (

@@ -29,6 +29,7 @@ type Access struct {
 	MaxMemberStreams     int           `default:"200" help:"Most open streams that a member can have on one process."`
 	PrivateNetwork       bool          `help:"Allow listening beyond loopback in local mode, on a network that only Newslett's own containers share."`
 	BehindNginx          bool          `help:"Every request to the API's port comes through Newslett's own nginx."`
+	ProxyProtocol        bool          `help:"Every connection to the other three ports starts with the PROXY line that nginx sends."`
 
 	publicURL *url.URL
 }

@@ -2,25 +2,24 @@
 package serve
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"fmt"
-	"log/slog"
 	"net"
-	"net/http"
 	"os"
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"golang.org/x/net/http/httpproxy"
 
-	"github.com/newslett/newslett/pkg/api"
 	"github.com/newslett/newslett/pkg/auth"
+	"github.com/newslett/newslett/pkg/format"
 	"github.com/newslett/newslett/pkg/outbound"
+	"github.com/newslett/newslett/pkg/roster"
 	"github.com/newslett/newslett/pkg/server"
 	"github.com/newslett/newslett/pkg/store"
 )
@@ -59,16 +58,28 @@ func (c *Command) Run(ctx context.Context, version Version) error {
 	work, stopWork := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopWork()
 
-	env, err := c.env(ctx, db, version)
+	running.Go(func() { db.Monitor(work) })
+	running.Go(func() { format.Watch(work, db, fail) })
+
+	measured, err := newMetrics(ctx, db, c.process(version), log)
+	if err != nil {
+		return err
+	}
+	running.Go(func() { measured.Run(work) })
+	env, err := c.env(ctx, db, version, measured)
 	if err != nil {
 		return err
 	}
 	running.Go(func() { env.Guard.Streams.Run(work) })
+	voucher, err := server.OpenVoucher(ctx, db)
+	if err != nil {
+		return err
+	}
 	options := server.Options{
 		Guard: env.Guard, Log: log, Version: env.Version, MaxBodyBytes: c.MaxBodyBytes, Stopping: ctx, Meter: env.Meter,
-		Proxies: server.Proxies{Trusted: prefixes(c.TrustedProxies)},
+		Proxies: server.Proxies{Trusted: prefixes(c.TrustedProxies), Voucher: voucher},
 	}
-	var services []server.Service
+	services := []server.Service{measured}
 	for _, kind := range kinds {
 		env.Log = log.With("service", kind.Name)
 		service, err := kind.start(ctx, env, &c.Settings, open)
@@ -79,12 +90,12 @@ func (c *Command) Run(ctx context.Context, version Version) error {
 		running.Go(func() { service.Run(work) })
 		if listener := open[kind.ownHTTP]; listener != nil {
 			own := c.serveHTTP(listener, log, fail)
-			own.router.Store(routerFor(options, service))
+			own.route(routerFor(options, service))
 			fronts = append(fronts, own)
 		}
 	}
 	options.Proxies.Own = c.BehindNginx // on this port only: the others are reached directly
-	front.router.Store(routerFor(options, services...))
+	front.route(routerFor(options, services...))
 	log.InfoContext(ctx, "serving", "url", "http://"+open[APIPort].Addr().String(), "version", version, "public", c.publicURL != nil)
 
 	<-ctx.Done()
@@ -107,6 +118,9 @@ func (c *Command) listen(kinds []Kind) (open listeners, err error) {
 			if open[setting], err = Listen(setting, address); err != nil {
 				return nil, err
 			}
+			if c.ProxyProtocol && setting != APIPort {
+				open[setting] = proxiedListener{open[setting]}
+			}
 			if c.TLSCert != "" && (setting == pubsubPort || setting == readerPort) {
 				open[setting] = tls.NewListener(open[setting], &tls.Config{GetCertificate: c.certificate})
 			}
@@ -115,28 +129,11 @@ func (c *Command) listen(kinds []Kind) (open listeners, err error) {
 	return open, nil
 }
 
-// httpPort answers 503 until it has a router.
-type httpPort struct {
-	http.Server
-	router atomic.Pointer[server.Router]
-}
-
-func (c *Command) serveHTTP(listener net.Listener, log *slog.Logger, fail func(error)) *httpPort {
-	p := &httpPort{Server: http.Server{
-		ReadHeaderTimeout: 30 * time.Second, IdleTimeout: 5 * time.Minute, MaxHeaderBytes: 4*c.Inquiry.MaxQueryBytes + 64<<10,
-		ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn),
-	}}
-	p.Handler = p
-	go func() { fail(p.Serve(listener)) }()
-	return p
-}
-
-func (p *httpPort) ServeHTTP(w http.ResponseWriter, req *http.Request) {
-	if r := p.router.Load(); r != nil {
-		r.ServeHTTP(w, req)
-	} else {
-		server.WriteProblem(w, &api.Problem{Status: 503, Title: "Service Unavailable", Detail: "Newslett is starting; try again shortly"})
-	}
+// process describes this one to the others.
+func (c *Command) process(version Version) roster.Process {
+	host, _ := os.Hostname() // without one, the port must do
+	_, port, _ := net.SplitHostPort(c.Listen)
+	return roster.Process{Name: net.JoinHostPort(host, port), Services: cmp.Or(strings.Join(c.Services, ","), "all"), Version: string(version)}
 }
 
 // baseURL is the address under which people reach the server.
@@ -150,7 +147,7 @@ func (c *Command) baseURL() string {
 	return "http://" + c.Listen
 }
 
-func (c *Command) env(ctx context.Context, db *store.Store, version Version) (server.Env, error) {
+func (c *Command) env(ctx context.Context, db *store.Store, version Version, metrics prometheus.Registerer) (server.Env, error) {
 	guard, err := openGuard(ctx, db, c.SessionIdle)
 	if err != nil {
 		return server.Env{}, err
@@ -162,7 +159,7 @@ func (c *Command) env(ctx context.Context, db *store.Store, version Version) (se
 	}
 	return server.Env{
 		BaseURL: c.baseURL(),
-		Store:   db, Meter: meter, Metrics: prometheus.NewRegistry(), Stdout: os.Stdout, Version: string(version), Guard: guard,
+		Store:   db, Meter: meter, Metrics: metrics, Stdout: os.Stdout, Version: string(version), Guard: guard,
 		Outbound: outbound.NewGuard(prefixes(c.AllowNetworks), httpproxy.FromEnvironment()),
 	}, nil
 }

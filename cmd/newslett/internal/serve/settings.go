@@ -20,6 +20,7 @@ import (
 	feedconsumer "github.com/newslett/newslett/feed-consumer"
 	"github.com/newslett/newslett/notifier"
 	"github.com/newslett/newslett/pkg/auth"
+	"github.com/newslett/newslett/pkg/format"
 	"github.com/newslett/newslett/pkg/mongod"
 	"github.com/newslett/newslett/pkg/store"
 	"github.com/newslett/newslett/web"
@@ -135,7 +136,21 @@ func (s *Storage) Start(ctx context.Context, log *slog.Logger) (uri string, stop
 	return private.URI, private.Stop, nil
 }
 
+// open returns the store, in the format of this build.
 func (s *Storage) open(ctx context.Context, log *slog.Logger) (*store.Store, func(), error) {
+	db, closeStore, err := s.Connect(ctx, log)
+	if err != nil {
+		return nil, nil, err
+	}
+	if err := format.Open(ctx, db, log); err != nil {
+		closeStore()
+		return nil, nil, err
+	}
+	return db, closeStore, nil
+}
+
+// Connect returns the store as it is, and the function that closes it.
+func (s *Storage) Connect(ctx context.Context, log *slog.Logger) (*store.Store, func(), error) {
 	uri, stop, err := s.Start(ctx, log)
 	if err != nil {
 		return nil, nil, err
