@@ -62,7 +62,7 @@ var benchmarks = slices.Concat([]benchmark{
 	{"fan-out-p99", loneMessage(99)},
 	{"device-poll", pollingDevices},
 	{"story-copies", groupingCopies},
-	{"story-mistakes", groupingMistakes},
+	{"story-distinct", groupingDistinct},
 	{"sign-in", signingIn},
 }, communityBenchmarks, pageBenchmarks)
 

@@ -146,7 +146,7 @@ func groupingCopies(l *lab) (row, error) {
 	return rate("% of copies", g.grouped, "the target", 95), err
 }
 
-func groupingMistakes(l *lab) (row, error) {
+func groupingDistinct(l *lab) (row, error) {
 	g, err := l.grouping()
-	return cost("per 1,000", max(g.merged, 0.01), "the target", 1), err
+	return rate("apart in 1,000", 1000-g.merged, "the target", 999), err
 }

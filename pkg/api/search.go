@@ -45,6 +45,7 @@ type FullArticle struct {
 type Results struct {
 	Total    int       `json:"total" doc:"The exact number of matches, or with collapse, of stories."`
 	Next     *string   `json:"next" doc:"The cursor of the next page, or null on the last."`
+	Head     uint32    `json:"head" doc:"The latest article that the search saw. A stream with this since misses nothing after it."`
 	Articles []Article `json:"articles"`
 }
 

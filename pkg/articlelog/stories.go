@@ -60,3 +60,8 @@ func (s *stories) catchUp(ctx context.Context, through article.ID) error {
 	s.through = through
 	return nil
 }
+
+// Headings is Articles for callers that only list them, as the copies of a story are listed.
+func (l *Log) Headings(ctx context.Context, ids []article.ID) (map[article.ID]*article.Article, error) {
+	return l.load(ctx, ids, bson.M{"source": 1, "title": 1, "link": 1, "published": 1})
+}

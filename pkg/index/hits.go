@@ -36,6 +36,9 @@ func latestFirst(a, b Hit) int {
 // Release lets the next search reuse the memory. It is optional.
 func (h *Hits) Release() { h.ids.release() }
 
+// Head returns the last article that was searched.
+func (h *Hits) Head() article.ID { return h.columns.head() }
+
 // Count returns the exact number of hits.
 func (h *Hits) Count() int { return h.ids.count() }
 

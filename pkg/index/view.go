@@ -5,6 +5,8 @@ import (
 	"sync"
 
 	"github.com/newslett/newslett/pkg/article"
+	"github.com/newslett/newslett/pkg/auth"
+	"github.com/newslett/newslett/pkg/follow"
 	"github.com/newslett/newslett/pkg/query"
 	"github.com/newslett/newslett/pkg/text"
 )
@@ -47,6 +49,34 @@ type View struct {
 
 // NewView returns the view of the sources that have labels at their id.
 func NewView(sources []*Labels) *View { return &View{sources: sources, visible: bitset{0}} }
+
+// ViewOf returns what an owner sees through the follows: those that are their own, or the operator's.
+func ViewOf(owner string, follows []*follow.Follow) *View {
+	var labels []*Labels
+	// The name that is shown is the last one added: active before removed, own before the operator's.
+	for _, state := range []follow.State{follow.Removed, follow.Active} {
+		for _, whose := range slices.Compact([]string{auth.Operator, owner}) {
+			for _, f := range follows {
+				if f.State == state && f.Owner == whose {
+					labels = label(labels, f)
+				}
+			}
+		}
+	}
+	return NewView(labels)
+}
+
+func label(labels []*Labels, f *follow.Follow) []*Labels {
+	if labels = append(labels, make([]*Labels, max(0, int(f.Source)+1-len(labels)))...); labels[f.Source] == nil {
+		labels[f.Source] = &Labels{}
+	}
+	l := labels[f.Source]
+	l.Add(f.Name, f.Categories()...)
+	if l.Name, l.Ended = f.Name, f.State == follow.Removed; l.Ended {
+		l.Last = max(l.Last, f.Through)
+	}
+	return labels
+}
 
 // Labels returns those of an article's source, or nil if the article is hidden.
 func (v *View) Labels(source article.SourceID, id article.ID) *Labels {

@@ -87,9 +87,9 @@ func judge(x, y []sentence, first, last bool) likeness {
 	switch {
 	case len(x) == 0 && (last || length(y) <= 2*bylineWords):
 		return same
-	case len(x) == 0: // a new lead on an old text is news, unless the headline says otherwise
+	case len(x) == 0 && !first:
 		return titled
-	case first && last:
+	case len(x) == 0, first && last: // a new lead on an old text is news
 		return different
 	case last && isByline(x) && length(y) > bylineWords: // one was cut, and then signed
 		return same

@@ -38,17 +38,29 @@ func (a *Archive) Run(ctx context.Context) {
 // CatchUp takes in all that was acknowledged before the call. Every answer
 // starts with it, so that a search after a refresh finds the new articles.
 func (a *Archive) CatchUp(ctx context.Context) error {
+	_, err := a.Level(ctx)
+	return err
+}
+
+// Level is CatchUp that also returns the counters that it caught up with.
+func (a *Archive) Level(ctx context.Context) (store.Counters, error) {
 	brief, cancel := context.WithTimeout(ctx, store.Patience)
 	defer cancel()
 	counters, err := a.store.Counters(brief)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	// Follows first: an article must never arrive from a source that is not known yet.
 	if err := a.catalog.advance(ctx, counters[follow.Version]); err != nil {
-		return err
+		return nil, err
 	}
-	return a.Index.Advance(ctx, counters)
+	return counters, a.Index.Advance(ctx, counters)
+}
+
+// Lag counts the stored articles that the index does not have yet.
+func (a *Archive) Lag(ctx context.Context) (float64, error) {
+	counters, err := a.store.Counters(ctx)
+	return float64(max(0, counters[articlelog.Head]-int64(a.Index.Head()))), err
 }
 
 // View returns what an owner may see just now.

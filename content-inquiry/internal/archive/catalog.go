@@ -2,6 +2,7 @@ package archive
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -63,30 +64,7 @@ func (c *catalog) view(owner string) *index.View {
 		owner = auth.Operator
 	}
 	if c.views[owner] == nil {
-		var labels []*index.Labels
-		// The name that is shown is the last one added: active before removed, own before the operator's.
-		for _, state := range []follow.State{follow.Removed, follow.Active} {
-			for _, whose := range slices.Compact([]string{auth.Operator, owner}) {
-				for _, f := range c.byOwner[whose] {
-					if f.State == state {
-						labels = label(labels, f)
-					}
-				}
-			}
-		}
-		c.views[owner] = index.NewView(labels)
+		c.views[owner] = index.ViewOf(owner, slices.AppendSeq(slices.Collect(maps.Values(c.byOwner[auth.Operator])), maps.Values(c.byOwner[owner])))
 	}
 	return c.views[owner]
-}
-
-func label(labels []*index.Labels, f *follow.Follow) []*index.Labels {
-	if labels = append(labels, make([]*index.Labels, max(0, int(f.Source)+1-len(labels)))...); labels[f.Source] == nil {
-		labels[f.Source] = &index.Labels{}
-	}
-	l := labels[f.Source]
-	l.Add(f.Name, f.Categories()...)
-	if l.Name, l.Ended = f.Name, f.State == follow.Removed; l.Ended {
-		l.Last = max(l.Last, f.Through)
-	}
-	return labels
 }

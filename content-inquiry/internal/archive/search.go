@@ -4,12 +4,12 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/newslett/newslett/content-inquiry/internal/snippet"
 	"github.com/newslett/newslett/pkg/api"
 	"github.com/newslett/newslett/pkg/article"
 	"github.com/newslett/newslett/pkg/index"
 	"github.com/newslett/newslett/pkg/problem"
 	"github.com/newslett/newslett/pkg/query"
+	"github.com/newslett/newslett/pkg/snippet"
 )
 
 // A cursor is the date and id of the last hit on a page, so articles that
@@ -17,7 +17,8 @@ import (
 const cursorFormat = "%d_%d"
 
 // Search returns the page of matches that follows a cursor, or else the first.
-func (a *Archive) Search(ctx context.Context, owner string, q *query.Query, limit int, cursor string) (api.Results, error) {
+// To collapse is to list only the first match of each story, with its copies beneath.
+func (a *Archive) Search(ctx context.Context, owner string, q *query.Query, limit int, cursor string, collapse bool) (api.Results, error) {
 	results, after := api.Results{Articles: []api.Article{}}, index.Top
 	if cursor != "" {
 		if _, err := fmt.Sscanf(cursor+"\n", cursorFormat+"\n", &after.Date, &after.ID); err != nil {
@@ -32,8 +33,12 @@ func (a *Archive) Search(ctx context.Context, owner string, q *query.Query, limi
 	if err != nil {
 		return results, err
 	}
+	var copies map[article.ID][]article.ID
+	if collapse {
+		copies = hits.Collapse(view)
+	}
 	page := hits.Latest(limit+1, after)
-	results.Total = hits.Count()
+	results.Total, results.Head = hits.Count(), hits.Head()
 	hits.Release()
 	if len(page) > limit {
 		page = page[:limit]
@@ -44,15 +49,7 @@ func (a *Archive) Search(ctx context.Context, owner string, q *query.Query, limi
 	for i, hit := range page {
 		ids[i] = hit.ID
 	}
-	presented := make(map[article.ID]api.Article, len(ids))
-	err = a.Articles.Visit(ctx, ids, func(found *article.Article) {
-		presented[found.ID] = Present(found, view.Labels(found.Source, found.ID), q)
-	})
-	for _, id := range ids {
-		if found, ok := presented[id]; ok { // unless it was purged just now
-			results.Articles = append(results.Articles, found)
-		}
-	}
+	results.Articles, err = a.Present(ctx, view, q, ids, copies)
 	return results, err
 }
 
@@ -63,21 +60,11 @@ func (a *Archive) Article(ctx context.Context, owner string, id article.ID) (ful
 	}
 	err = a.Articles.Visit(ctx, []article.ID{id}, func(found *article.Article) {
 		if labels := a.View(owner).Labels(found.Source, found.ID); labels != nil {
-			full = api.FullArticle{Article: Present(found, labels, query.Everything()), Text: found.Text}
+			full = api.FullArticle{Article: snippet.Present(found, labels, query.Everything()), Text: found.Text}
 		}
 	})
 	if err == nil && full.ID == 0 {
 		err = problem.NotFound.Errorf("there is no article %d", id)
 	}
 	return full, err
-}
-
-// Present shows an article as a match for a query.
-func Present(a *article.Article, labels *index.Labels, q *query.Query) api.Article {
-	shown := api.Article{
-		ID: a.ID, Title: a.Title, Link: a.Link, Feed: labels.Name, Published: a.Published.UTC(),
-		Authors: a.Authors, Categories: a.Categories,
-	}
-	shown.Snippet, shown.SnippetMarks, shown.TitleMarks = snippet.Of(a, labels, q)
-	return shown
 }

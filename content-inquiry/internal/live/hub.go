@@ -9,15 +9,12 @@ package live
 import (
 	"context"
 	"log/slog"
-	"slices"
 	"strconv"
 	"sync"
 
 	"github.com/newslett/newslett/content-inquiry/internal/archive"
 	"github.com/newslett/newslett/pkg/article"
-	"github.com/newslett/newslett/pkg/match"
 	"github.com/newslett/newslett/pkg/problem"
-	"github.com/newslett/newslett/pkg/query"
 	"github.com/newslett/newslett/pkg/store"
 )
 
@@ -28,19 +25,17 @@ type Hub struct {
 	log     *slog.Logger
 
 	// mu also guards the queue and the subscriptions of every session.
-	mu   sync.Mutex
-	head article.ID
-	// matchers has one for most queries, under "". Those that name a feed or a
-	// category go to their owner's, since each owner has names of their own.
-	matchers map[string]*match.Matcher[*Subscription]
+	mu       sync.Mutex
+	head     article.ID
+	standing *archive.Standing[*Subscription]
 	sessions map[*Session]struct{}
 }
 
 // NewHub returns a hub, and the archive that feeds it.
 func NewHub(s *store.Store, indexBudget int, log *slog.Logger) *Hub {
-	h := &Hub{log: log, matchers: map[string]*match.Matcher[*Subscription]{}, sessions: map[*Session]struct{}{}}
+	h := &Hub{log: log, sessions: map[*Session]struct{}{}}
 	h.Archive = archive.New(s, indexBudget, h.advance)
-	h.recent = newRecent(h.Archive.Articles)
+	h.recent, h.standing = newRecent(h.Archive.Articles), archive.NewStanding[*Subscription](h.Archive)
 	return h
 }
 
@@ -54,14 +49,7 @@ func (h *Hub) advance(head article.ID, arrived []*article.Document) {
 	}
 	var matched []*Subscription
 	for _, d := range arrived {
-		matched = matched[:0]
-		for owner, matcher := range h.matchers {
-			if owner == "" {
-				matched = matcher.Match(matched, d)
-			} else if labels := h.Archive.View(owner).Labels(d.Source, d.ID); labels != nil {
-				matched = matcher.Match(matched, labels.Apply(d))
-			}
-		}
+		matched = h.standing.Match(matched[:0], d)
 		for _, sub := range matched {
 			if sub.session.view().Labels(d.Source, d.ID) != nil {
 				sub.session.offer(d.ID, sub)
@@ -71,14 +59,11 @@ func (h *Hub) advance(head article.ID, arrived []*article.Document) {
 	h.head = head
 }
 
-func (h *Hub) matcherFor(owner string, q *query.Query) *match.Matcher[*Subscription] {
-	if !slices.ContainsFunc(q.Terms, func(t query.Term) bool { return t.Field == article.Feed || t.Field == article.Category }) {
-		owner = ""
-	}
-	if h.matchers[owner] == nil {
-		h.matchers[owner] = match.New[*Subscription]()
-	}
-	return h.matchers[owner]
+// Sessions counts the clients that have standing queries here.
+func (h *Hub) Sessions() int {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return len(h.sessions)
 }
 
 // Start reads where a client wants to begin: "" for the beginning, "now", or

@@ -6,7 +6,6 @@ import (
 
 	"github.com/newslett/newslett/pkg/article"
 	"github.com/newslett/newslett/pkg/index"
-	"github.com/newslett/newslett/pkg/match"
 	"github.com/newslett/newslett/pkg/query"
 
 	"github.com/newslett/newslett/pkg/wake"
@@ -34,8 +33,7 @@ type Subscription struct {
 	Name []byte
 
 	session *Session
-	matcher *match.Matcher[*Subscription]
-	handle  match.Handle
+	leave   func() // takes it out of the matcher
 	// liveAfter is the id after which the matcher answers for the subscription.
 	liveAfter article.ID
 	cancelled atomic.Bool
@@ -82,8 +80,7 @@ func (s *Session) Subscribe(sub *Subscription, after article.ID) {
 	s.hub.mu.Lock()
 	defer s.hub.mu.Unlock()
 	// The index can be an event ahead of the hub, and so can after.
-	sub.session, sub.liveAfter, sub.matcher = s, max(s.hub.head, after), s.hub.matcherFor(s.owner, sub.Query)
-	sub.handle = sub.matcher.Add(sub.Query, sub)
+	sub.session, sub.liveAfter, sub.leave = s, max(s.hub.head, after), s.hub.standing.Add(s.owner, sub.Query, sub)
 	s.subscriptions[sub] = struct{}{}
 	s.push(step{history: sub, after: after})
 }
@@ -98,7 +95,7 @@ func (s *Session) Unsubscribe(sub *Subscription) {
 
 func (s *Session) remove(sub *Subscription) {
 	sub.cancelled.Store(true)
-	sub.matcher.Remove(sub.handle)
+	sub.leave()
 	delete(s.subscriptions, sub)
 }
 

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/newslett/newslett/content-inquiry/internal/alerts"
 	"github.com/newslett/newslett/content-inquiry/internal/archive"
 	"github.com/newslett/newslett/content-inquiry/internal/live"
 	"github.com/newslett/newslett/pkg/api"
@@ -17,6 +18,7 @@ import (
 // Routes holds what the handlers need.
 type Routes struct {
 	Archive          *archive.Archive
+	Alerts           *alerts.Alerts
 	Hub              *live.Hub
 	Printer          *live.Printer
 	Limits           query.Limits
@@ -44,6 +46,9 @@ func (h *Routes) Add(r *server.Router) {
 		}}, h.stream)
 	r.HandleRaw(server.Route{Method: "GET", Path: "/subscribe", ID: "subscribe", Needs: auth.Read, Stream: true, Status: http.StatusSwitchingProtocols,
 		Summary: "Open a WebSocket for standing queries"}, server.Raw{}, h.subscribe)
+	h.addAlerts(r)
+	h.addReports(r)
+	h.addConsent(r)
 }
 
 // parseOptional reads a query that may be left out to ask for everything.
@@ -55,9 +60,10 @@ func (h *Routes) parseOptional(text string) (*query.Query, error) {
 }
 
 type searchInput struct {
-	Query  string `query:"q" doc:"The query; without it, every article."`
-	Limit  int    `query:"limit" default:"20" minimum:"1" maximum:"1000"`
-	Cursor string `query:"cursor" doc:"The value of next on the page before."`
+	Query    string `query:"q" doc:"The query; without it, every article."`
+	Limit    int    `query:"limit" default:"20" minimum:"1" maximum:"1000"`
+	Cursor   string `query:"cursor" doc:"The value of next on the page before."`
+	Collapse bool   `query:"collapse" doc:"List each story once, with its other matches in copies."`
 }
 
 func (h *Routes) search(ctx context.Context, in *searchInput) (*server.Body[api.Results], error) {
@@ -65,7 +71,7 @@ func (h *Routes) search(ctx context.Context, in *searchInput) (*server.Body[api.
 	if err != nil {
 		return nil, err
 	}
-	return server.Reply(h.Archive.Search(ctx, auth.From(ctx).Owner, q, in.Limit, in.Cursor))
+	return server.Reply(h.Archive.Search(ctx, auth.From(ctx).Owner, q, in.Limit, in.Cursor, in.Collapse))
 }
 
 type explainInput struct {

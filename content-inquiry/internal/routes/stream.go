@@ -5,13 +5,13 @@ import (
 	"encoding/json"
 	"net/http"
 
-	"github.com/newslett/newslett/content-inquiry/internal/archive"
 	"github.com/newslett/newslett/content-inquiry/internal/live"
 	"github.com/newslett/newslett/pkg/api"
 	"github.com/newslett/newslett/pkg/article"
 	"github.com/newslett/newslett/pkg/auth"
 	"github.com/newslett/newslett/pkg/index"
 	"github.com/newslett/newslett/pkg/server"
+	"github.com/newslett/newslett/pkg/snippet"
 )
 
 func (h *Routes) stream(w http.ResponseWriter, req *http.Request) error {
@@ -44,7 +44,7 @@ func (s eventSink) Live(sub *live.Subscription, cursor article.ID) error {
 }
 
 func articleEvent(a *article.Article, labels *index.Labels, sub *live.Subscription) []byte {
-	return encode(api.Event{Type: api.EventArticle, ID: sub.Name, Article: new(archive.Present(a, labels, sub.Query))})
+	return encode(api.Event{Type: api.EventArticle, ID: sub.Name, Article: new(snippet.Present(a, labels, sub.Query))})
 }
 
 func liveEvent(sub *live.Subscription, cursor article.ID) []byte {

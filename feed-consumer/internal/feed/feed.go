@@ -21,6 +21,7 @@ import (
 type Feed struct {
 	// Text is the whole document, in UTF-8.
 	Text     string
+	Title    string
 	Language string
 	// Home is the site's address, or else the feed's.
 	Home string

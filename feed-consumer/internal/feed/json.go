@@ -16,6 +16,7 @@ import (
 type jsonFeed struct {
 	jsonAuthors
 	Version  string
+	Title    string
 	Language string
 	Home     string `json:"home_page_url"`
 	Self     string `json:"feed_url"`
@@ -57,7 +58,7 @@ func parseJSON(document string, address *url.URL) (*Feed, error) {
 	if parsed.Items == nil || !strings.Contains(parsed.Version, "jsonfeed") {
 		return nil, errNotJSONFeed
 	}
-	f := &Feed{Language: parsed.Language, Home: markup.Link(address, parsed.Home), Self: markup.Link(address, parsed.Self)}
+	f := &Feed{Title: title(parsed.Title), Language: parsed.Language, Home: markup.Link(address, parsed.Home), Self: markup.Link(address, parsed.Self)}
 	for _, hub := range parsed.Hubs {
 		if strings.EqualFold(hub.Type, "websub") {
 			f.noteLink(address, "hub", hub.URL)

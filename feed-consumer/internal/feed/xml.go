@@ -91,7 +91,7 @@ func (f *Feed) noteLink(address *url.URL, rel, href string) {
 }
 
 func convert(common *gofeed.Feed, address *url.URL) *Feed {
-	f := &Feed{Language: common.Language, Home: markup.Link(address, common.Link), Entries: make([]*Entry, len(common.Items))}
+	f := &Feed{Title: title(common.Title), Language: common.Language, Home: markup.Link(address, common.Link), Entries: make([]*Entry, len(common.Items))}
 	for i, item := range common.Items {
 		e := &Entry{
 			GUID: item.GUID, Link: markup.Link(address, item.Link), Title: title(item.Title),

@@ -81,13 +81,7 @@ func (c *Client) explain(err error, started time.Time) error {
 // side cannot silence a feed for good.
 const MaxWait = 24 * time.Hour
 
-func retryAfter(header http.Header) time.Duration {
-	value := header.Get("Retry-After")
-	if date, err := http.ParseTime(value); err == nil {
-		return min(max(time.Until(date), 0), MaxWait)
-	}
-	return seconds(value)
-}
+func retryAfter(header http.Header) time.Duration { return min(outbound.RetryAfter(header), MaxWait) }
 
 // freshFor returns how long an answer says that it will stay the same.
 func freshFor(header http.Header) time.Duration {

@@ -7,7 +7,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
-	"fmt"
 	"net/http"
 	"regexp"
 	"runtime/debug"
@@ -59,18 +58,7 @@ func (p *Poller) read(ctx context.Context, s *source.Source, round time.Time) (a
 		}
 	}()
 	state := &s.State
-	response, parsed, err := p.download(ctx, s, fetch.Request{URL: s.URL(), ETag: state.ETag, LastModified: state.LastModified})
-	// A site's address stands for its feed's, but only until a feed has been
-	// read: a login page in its place later must not move the subscription.
-	if page, ok := errors.AsType[*feed.PageError](err); ok && state.Hash == nil {
-		for _, address := range page.Feeds[:min(len(page.Feeds), 3)] {
-			if response, parsed, err = p.download(ctx, s, fetch.Request{URL: address}); err == nil {
-				state.MovedTo = address
-				break
-			}
-			err = fmt.Errorf("the page links to a feed that failed: %w", err)
-		}
-	}
+	response, parsed, err := p.find(ctx, s)
 	if err != nil {
 		return 0, err
 	}
@@ -152,7 +140,8 @@ func (p *Poller) blame(ctx context.Context, s *source.Source, cause error) error
 			return nil
 		}
 		state.LastChecked, state.LastError = now, cause.Error()
-		return p.Sources.Postpone(ctx, paused.Host, paused.Until) // for other replicas, and after a restart
+		// The pause is stored for other replicas, and for after a restart.
+		return errors.Join(p.Sources.Postpone(ctx, paused.Host, paused.Until), p.reportFailure(ctx, s, now))
 	}
 
 	var retryAfter time.Duration
@@ -162,14 +151,14 @@ func (p *Poller) blame(ctx context.Context, s *source.Source, cause error) error
 		if status == cause && status.Code == http.StatusGone {
 			state.Retired, state.NextCheck = true, time.Time{}
 			state.LastError += ", so the feed is retired; refresh it by name to try again"
-			return nil
+			return p.reportFailure(ctx, s, now)
 		}
 	}
 	if state.Failures++; state.Failures == 1 {
 		p.Log.WarnContext(ctx, "a feed failed", "source", s.ID, "err", cause)
 	}
 	state.Retired, state.NextCheck = false, afterFailure(s, now, retryAfter)
-	return nil
+	return p.reportFailure(ctx, s, now)
 }
 
 var linkHeader = regexp.MustCompile(`<([^>]*)>[^<]*?rel="?([\w ]+)`)

@@ -80,6 +80,18 @@ func (h *Hub) Channels(ctx context.Context, member string) ([]string, error) {
 	return h.messages.names(ctx, member)
 }
 
+// Subscribers counts this process's subscriptions.
+func (h *Hub) Subscribers() (count int) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, t := range h.topics {
+		t.mu.Lock()
+		count += t.subscribers
+		t.mu.Unlock()
+	}
+	return count
+}
+
 // Erase deletes a member's channels.
 func (h *Hub) Erase(ctx context.Context, member string) error { return h.messages.erase(ctx, member) }
 

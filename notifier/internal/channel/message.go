@@ -2,27 +2,19 @@ package channel
 
 import (
 	"bytes"
+	"context"
 	"encoding/binary"
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/newslett/newslett/pkg/auth"
+	"github.com/newslett/newslett/pkg/names"
 	"github.com/newslett/newslett/pkg/problem"
 	"github.com/newslett/newslett/pkg/server"
 )
-
-var validName = regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN_.:@-]{0,127}$`)
-
-// CheckName says whether a channel can have the name.
-func CheckName(name string) error {
-	if !validName.MatchString(name) {
-		return problem.Invalid.Errorf("a channel's name must be 1 to 128 letters, digits and _ . : @ -, and start with a letter, a digit or _")
-	}
-	return nil
-}
 
 // ID is a channel as it is stored. A member's has "~", the member and "/" before
 // its name, so it never meets one that the operator used before they signed up.
@@ -34,6 +26,15 @@ func IDOf(member, name string) ID {
 		return ID(name)
 	}
 	return ID("~" + member + "/" + name)
+}
+
+// Named returns the channel that a caller means, if the caller has the scope and may use it.
+func Named(ctx context.Context, accounts *auth.Accounts, caller auth.Caller, scope auth.Scope, name string) (ID, error) {
+	if err := caller.May(scope); err != nil {
+		return "", err
+	}
+	member, err := names.Channel(ctx, accounts, caller, name)
+	return IDOf(member, name), err
 }
 
 // member returns "" for a channel of the operator's.

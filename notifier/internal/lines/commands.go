@@ -13,9 +13,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/newslett/newslett/notifier/internal/channel"
-	"github.com/newslett/newslett/notifier/internal/names"
 	"github.com/newslett/newslett/notifier/internal/outlet"
 	"github.com/newslett/newslett/pkg/auth"
+	"github.com/newslett/newslett/pkg/names"
 	"github.com/newslett/newslett/pkg/problem"
 	"github.com/newslett/newslett/pkg/server"
 )
@@ -121,7 +121,7 @@ func (c *client) subscribe(ctx context.Context, name, since string) error {
 	case len(c.subscriptions) >= c.MaxChannels:
 		return problem.TooLarge.Errorf("this connection has reached the limit of %d channels (max-socket-channels)", c.MaxChannels)
 	}
-	target, err := names.Channel(ctx, c.Guard.Accounts, *c.caller, auth.Read, name)
+	target, err := channel.Named(ctx, c.Guard.Accounts, *c.caller, auth.Read, name)
 	if err != nil {
 		return err
 	}
@@ -136,7 +136,7 @@ func (c *client) subscribe(ctx context.Context, name, since string) error {
 }
 
 func (c *client) unsubscribe(name string) error {
-	if err := channel.CheckName(name); err != nil {
+	if err := names.CheckChannel(name); err != nil {
 		return err
 	}
 	if subscription := c.subscriptions[name]; subscription != nil {
@@ -173,7 +173,7 @@ func (c *client) list(ctx context.Context) error {
 func (c *client) publish(ctx context.Context, name string, message []byte) error {
 	if name != c.channel || len(c.unsent) == 0 || c.size > channel.Batch {
 		c.flush(ctx)
-		target, err := names.Channel(ctx, c.Guard.Accounts, *c.caller, auth.Channels, name)
+		target, err := channel.Named(ctx, c.Guard.Accounts, *c.caller, auth.Channels, name)
 		if err != nil {
 			return err
 		}

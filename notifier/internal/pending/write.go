@@ -5,23 +5,18 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strings"
 	"time"
-	"unicode"
-	"unicode/utf8"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
 	"go.mongodb.org/mongo-driver/v2/mongo"
 
+	"github.com/newslett/newslett/pkg/names"
 	"github.com/newslett/newslett/pkg/problem"
 	"github.com/newslett/newslett/pkg/store"
 )
 
-const (
-	maxNameBytes = 128
-	// commitWrites keeps a record within one document even if every device is full.
-	commitWrites = 256
-)
+// commitWrites keeps a record within one document even if every device is full.
+const commitWrites = 256
 
 // Notification names what to add or remove.
 type Notification struct {
@@ -68,10 +63,8 @@ func (b *Board) Erase(ctx context.Context, member string) error {
 }
 
 func (b *Board) submit(ctx context.Context, w *write) error {
-	for _, name := range []string{w.Device, w.Service} {
-		if len(name) > maxNameBytes || !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl) || w.Device == "" {
-			return problem.Invalid.Errorf("the name of a device or a service must be 1 to %d bytes of UTF-8, with no control characters", maxNameBytes)
-		}
+	if err := cmp.Or(names.CheckDevice(w.Device), names.CheckDevice(cmp.Or(w.Service, w.Device))); err != nil {
+		return err
 	}
 	if err := b.writes.Submit(ctx, w); err != nil {
 		return err

@@ -10,10 +10,10 @@ import (
 	"strings"
 
 	"github.com/newslett/newslett/notifier/internal/channel"
-	"github.com/newslett/newslett/notifier/internal/names"
 	"github.com/newslett/newslett/notifier/internal/outlet"
 	"github.com/newslett/newslett/pkg/api"
 	"github.com/newslett/newslett/pkg/auth"
+	"github.com/newslett/newslett/pkg/names"
 	"github.com/newslett/newslett/pkg/problem"
 	"github.com/newslett/newslett/pkg/server"
 )
@@ -24,7 +24,7 @@ func (h *Routes) channels(ctx context.Context, _ *struct{}) (*server.Body[api.Ch
 }
 
 func (h *Routes) channel(req *http.Request, scope auth.Scope) (channel.ID, error) {
-	return names.Channel(req.Context(), h.Accounts, auth.From(req.Context()), scope, segment(req, "channel"))
+	return channel.Named(req.Context(), h.Accounts, auth.From(req.Context()), scope, segment(req, "channel"))
 }
 
 func (h *Routes) publish(w http.ResponseWriter, req *http.Request) error {

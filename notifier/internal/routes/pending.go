@@ -5,10 +5,10 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/newslett/newslett/notifier/internal/names"
 	"github.com/newslett/newslett/notifier/internal/pending"
 	"github.com/newslett/newslett/pkg/api"
 	"github.com/newslett/newslett/pkg/auth"
+	"github.com/newslett/newslett/pkg/names"
 	"github.com/newslett/newslett/pkg/server"
 )
 

@@ -16,14 +16,16 @@ import (
 
 // Commands are embedded in the binary's own.
 type Commands struct {
-	Feed      feedCommands `cmd:"" help:"Manage feeds."`
-	Import    importFile   `cmd:"" help:"Import feeds from OPML, or articles from JSON Lines."`
-	Export    export       `cmd:"" help:"Print the feeds as OPML."`
-	Search    search       `cmd:"" help:"Search the archive."`
-	Watch     watch        `cmd:"" help:"Print a query's matches, past and new, until interrupted."`
-	Publish   publish      `cmd:"" help:"Publish a message on a channel, and print its id."`
-	Subscribe subscribe    `cmd:"" help:"Print a channel's messages, or run a command for each, until interrupted."`
-	Status    status       `cmd:"" help:"Exit with 0 if the server is ready."`
+	Feed      feedCommands  `cmd:"" help:"Manage feeds."`
+	Import    importFile    `cmd:"" help:"Import feeds from OPML, or articles from JSON Lines."`
+	Export    export        `cmd:"" help:"Print the feeds as OPML."`
+	Search    search        `cmd:"" help:"Search the archive."`
+	Watch     watch         `cmd:"" help:"Print a query's matches, past and new, until interrupted."`
+	Alert     alertCommands `cmd:"" help:"Manage saved alerts."`
+	Report    report        `cmd:"" help:"Count an alert's articles and stories, by day and by feed."`
+	Publish   publish       `cmd:"" help:"Publish a message on a channel, and print its id."`
+	Subscribe subscribe     `cmd:"" help:"Print a channel's messages, or run a command for each, until interrupted."`
+	Status    status        `cmd:"" help:"Exit with 0 if the server is ready."`
 }
 
 // Connection says which server to call.

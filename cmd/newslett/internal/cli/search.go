@@ -12,15 +12,17 @@ import (
 
 	"github.com/newslett/newslett/pkg/api"
 	"github.com/newslett/newslett/pkg/client"
+	"github.com/newslett/newslett/pkg/sheet"
 )
 
 type search struct {
 	Connection
-	Query   []string `arg:"" optional:"" help:"The query. Put -- before one that starts with a minus."`
-	Limit   int      `env:"-" default:"20" help:"How many articles; 0 for all."`
-	JSON    bool     `env:"-" xor:"format" help:"Print JSON."`
-	CSV     bool     `env:"-" xor:"format" help:"Print CSV."`
-	Explain bool     `env:"-" xor:"format" help:"Show how the query is read, and what each word finds."`
+	Query    []string `arg:"" optional:"" help:"The query. Put -- before one that starts with a minus."`
+	Limit    int      `env:"-" default:"20" help:"How many articles; 0 for all."`
+	JSON     bool     `env:"-" xor:"format" help:"Print JSON."`
+	CSV      bool     `env:"-" xor:"format" help:"Print CSV."`
+	Collapse bool     `env:"-" help:"List each story once, however many feeds have it."`
+	Explain  bool     `env:"-" xor:"format" help:"Show how the query is read, and what each word finds."`
 }
 
 func (s *search) Run(ctx context.Context) error {
@@ -38,7 +40,7 @@ func (s *search) Run(ctx context.Context) error {
 		rows := [][]string{{"id", "published", "feed", "title", "link", "snippet"}}
 		for _, a := range results.Articles {
 			rows = append(rows, []string{strconv.Itoa(int(a.ID)), a.Published.Format(time.RFC3339),
-				inert(a.Feed), inert(a.Title), inert(a.Link), inert(a.Snippet)})
+				sheet.Text(a.Feed), sheet.Text(a.Title), sheet.Text(a.Link), sheet.Text(a.Snippet)})
 		}
 		return csv.NewWriter(os.Stdout).WriteAll(rows)
 	}
@@ -53,13 +55,17 @@ func (s *search) Run(ctx context.Context) error {
 // collect reads as many pages as the limit asks for.
 func (s *search) collect(ctx context.Context, query string) (all api.Results, err error) {
 	const largestPage = 1000
+	search := s.client().Search
+	if s.Collapse {
+		search = s.client().SearchStories
+	}
 	all = api.Results{Next: new(""), Articles: []api.Article{}}
 	for all.Next != nil && (s.Limit == 0 || len(all.Articles) != s.Limit) {
 		size := largestPage
 		if s.Limit != 0 {
 			size = min(size, s.Limit-len(all.Articles))
 		}
-		page, err := s.client().Search(ctx, query, size, *all.Next)
+		page, err := search(ctx, query, size, *all.Next)
 		if err != nil {
 			return all, err
 		}
@@ -82,14 +88,6 @@ func explain(ctx context.Context, c *client.Client, query string) error {
 		rows = append(rows, []string{term.Term, term.Stem, strconv.Itoa(term.Count)})
 	}
 	return printTable(rows)
-}
-
-// inert keeps a spreadsheet from running a cell as a formula.
-func inert(cell string) string {
-	if cell != "" && strings.ContainsRune("=+-@\t\r", rune(cell[0])) {
-		return "'" + cell
-	}
-	return cell
 }
 
 func headline(a api.Article) string {

@@ -3,11 +3,12 @@
 package names
 
 import (
-	"cmp"
 	"context"
+	"regexp"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
-	"github.com/newslett/newslett/notifier/internal/channel"
 	"github.com/newslett/newslett/pkg/auth"
 	"github.com/newslett/newslett/pkg/problem"
 )
@@ -31,16 +32,35 @@ func Member(ctx context.Context, accounts *auth.Accounts, caller auth.Caller, na
 	return owner, nil
 }
 
-// Channel returns the channel that a caller means, if the caller has the scope and may use it.
-func Channel(ctx context.Context, accounts *auth.Accounts, caller auth.Caller, scope auth.Scope, name string) (channel.ID, error) {
-	if err := cmp.Or(caller.May(scope), channel.CheckName(name)); err != nil {
+var validChannel = regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN_.:@-]{0,127}$`)
+
+// CheckChannel says whether a channel can have the name.
+func CheckChannel(name string) error {
+	if !validChannel.MatchString(name) {
+		return problem.Invalid.Errorf("a channel's name must be 1 to 128 letters, digits and _ . : @ -, and start with a letter, a digit or _")
+	}
+	return nil
+}
+
+// CheckDevice says whether a device, or one of its services, can have the name.
+func CheckDevice(name string) error {
+	const maxBytes = 128
+	if name == "" || len(name) > maxBytes || !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl) {
+		return problem.Invalid.Errorf("the name of a device or a service must be 1 to %d bytes of UTF-8, with no control characters", maxBytes)
+	}
+	return nil
+}
+
+// Channel is Member for a channel, which the operator may use only if it is no member's.
+func Channel(ctx context.Context, accounts *auth.Accounts, caller auth.Caller, name string) (string, error) {
+	if err := CheckChannel(name); err != nil {
 		return "", err
 	}
 	member, err := Member(ctx, accounts, caller, name)
 	if err == nil && member != "" && !caller.IsMember() {
 		err = problem.Forbidden.Errorf("channels that start with %q are a member's", member+".")
 	}
-	return channel.IDOf(member, name), err
+	return member, err
 }
 
 // Own returns what Member gives for the caller's own names.

@@ -28,6 +28,16 @@ type reason struct {
 	term int
 }
 
+// Present shows an article as a match for a query.
+func Present(a *article.Article, labels *index.Labels, q *query.Query) api.Article {
+	shown := api.Article{
+		ID: a.ID, Title: a.Title, Link: a.Link, Feed: labels.Name, Published: a.Published.UTC(),
+		Authors: a.Authors, Categories: a.Categories,
+	}
+	shown.Snippet, shown.SnippetMarks, shown.TitleMarks = Of(a, labels, q)
+	return shown
+}
+
 // Of returns the passage, and the marks in it and in the title.
 func Of(a *article.Article, labels *index.Labels, q *query.Query) (passage string, marks, titleMarks []api.Mark) {
 	var inText, inTitle []reason

@@ -1,0 +1,69 @@
+package alerts
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"html"
+	"strings"
+
+	"github.com/gorilla/feeds"
+
+	"github.com/newslett/newslett/content-inquiry/internal/inbox"
+	"github.com/newslett/newslett/pkg/alert"
+	"github.com/newslett/newslett/pkg/api"
+	"github.com/newslett/newslett/pkg/problem"
+	"github.com/newslett/newslett/pkg/query"
+)
+
+// Matches returns a page of an alert's inbox.
+func (as *Alerts) Matches(ctx context.Context, a *alert.Alert, page inbox.Page) (shown api.Inbox, err error) {
+	firsts, copies, more, err := as.inbox.Read(ctx, a.ID, page)
+	if err == nil {
+		err = as.archive.CatchUp(ctx)
+	}
+	if err != nil {
+		return shown, err
+	}
+	if head := as.archive.Index.Head(); page.After > head {
+		return shown, problem.Invalid.Errorf("since is %d, but this store has issued no id above %d", page.After, head)
+	}
+	if more {
+		shown.Next = &firsts[len(firsts)-1]
+	}
+	q, err := a.Parse()
+	if err != nil { // it has none any more, and tells only of failed feeds
+		q = query.Everything()
+	}
+	shown.Articles, err = as.archive.Present(ctx, as.archive.View(a.Owner), q, firsts, copies)
+	return shown, err
+}
+
+const atomEntries = 100
+
+// Atom returns the latest matches of the alert that has the secret, as a feed.
+func (as *Alerts) Atom(ctx context.Context, secret string) (*feeds.Feed, error) {
+	a, err := as.Saved.WithAtom(ctx, secret)
+	if err != nil {
+		return nil, err
+	}
+	if disabled, err := as.accounts.DisabledAmong(ctx, []string{a.Owner}); err != nil || len(disabled) > 0 {
+		return nil, cmp.Or(err, alert.ErrMissing)
+	}
+	latest, err := as.Matches(ctx, a, inbox.Page{LatestFirst: true, Limit: atomEntries})
+	feed := &feeds.Feed{Title: a.Name, Description: a.Query, Link: &feeds.Link{Href: as.baseURL + "/alerts/" + a.ID.Hex()}, Updated: a.Created.UTC()}
+	for _, match := range latest.Articles {
+		link := match.Link
+		if !strings.HasPrefix(link, "https://") && !strings.HasPrefix(link, "http://") {
+			link = fmt.Sprint(as.baseURL, "/articles/", match.ID)
+		}
+		feed.Add(&feeds.Item{
+			Id: fmt.Sprintf("urn:newslett:%s:%d", a.ID.Hex(), match.ID), Title: match.Title, Link: &feeds.Link{Href: link}, Author: &feeds.Author{Name: match.Feed},
+			Description: html.EscapeString(match.Snippet), Created: match.Published, // the library calls every summary HTML
+		})
+		if match.Published.After(feed.Updated) {
+			feed.Updated = match.Published
+		}
+	}
+	return feed, err
+}
