@@ -59,6 +59,16 @@ func (l *lab) feeds(count, articlesEach, words int, site string) ([]string, erro
 	return documents, nil
 }
 
+// serveFeeds puts feeds of articles of the usual length on a site, and returns their URLs.
+func (l *lab) serveFeeds(site *harness.Site, count, articlesEach int) ([]string, error) {
+	documents, err := l.feeds(count, articlesEach, 380, site.URL)
+	urls := make([]string, len(documents))
+	for i, document := range documents {
+		urls[i] = site.Serve(fmt.Sprint("/feed/", i), document, "Content-Type", "application/rss+xml")
+	}
+	return urls, err
+}
+
 // ingesting times 200 feeds of 50 articles, from the first request until a search finds them all.
 func ingesting(l *lab) (row, error) {
 	const feeds, articlesEach = 200, 50
@@ -67,13 +77,9 @@ func ingesting(l *lab) (row, error) {
 	}
 	site := harness.NewSite()
 	defer site.Close()
-	documents, err := l.feeds(feeds, articlesEach, 380, site.URL)
+	urls, err := l.serveFeeds(site, feeds, articlesEach)
 	if err != nil {
 		return row{}, err
-	}
-	urls := make([]string, feeds)
-	for i, document := range documents {
-		urls[i] = site.Serve(fmt.Sprint("/feed/", i), document, "Content-Type", "application/rss+xml")
 	}
 	measure := func(start func() (reader, error)) (float64, error) {
 		return median(func() (float64, error) {

@@ -61,6 +61,8 @@ var benchmarks = slices.Concat([]benchmark{
 	{"fan-out-p50", loneMessage(50)},
 	{"fan-out-p99", loneMessage(99)},
 	{"device-poll", pollingDevices},
+	{"ingest-alerts", ingestingWithAlerts},
+	{"alert-p99", alertLatency},
 	{"story-copies", groupingCopies},
 	{"story-distinct", groupingDistinct},
 	{"sign-in", signingIn},

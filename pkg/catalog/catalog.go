@@ -10,7 +10,6 @@ import (
 
 	"go.mongodb.org/mongo-driver/v2/bson"
 
-	"github.com/newslett/newslett/pkg/article"
 	"github.com/newslett/newslett/pkg/auth"
 	"github.com/newslett/newslett/pkg/follow"
 	"github.com/newslett/newslett/pkg/index"
@@ -68,49 +67,7 @@ func (c *Catalog) View(owner string) *index.View {
 		owner = auth.Operator
 	}
 	if c.views[owner] == nil {
-		var labels []*index.Labels
-		// The name that is shown is the last one added: active before removed, own before the operator's.
-		for _, state := range []follow.State{follow.Removed, follow.Active} {
-			for _, whose := range slices.Compact([]string{auth.Operator, owner}) {
-				for _, f := range c.byOwner[whose] {
-					if f.State == state {
-						labels = label(labels, f)
-					}
-				}
-			}
-		}
-		c.views[owner] = index.NewView(labels)
+		c.views[owner] = index.ViewOf(owner, slices.AppendSeq(slices.Collect(maps.Values(c.byOwner[auth.Operator])), maps.Values(c.byOwner[owner])))
 	}
 	return c.views[owner]
-}
-
-func label(labels []*index.Labels, f *follow.Follow) []*index.Labels {
-	if labels = append(labels, make([]*index.Labels, max(0, int(f.Source)+1-len(labels)))...); labels[f.Source] == nil {
-		labels[f.Source] = &index.Labels{}
-	}
-	l := labels[f.Source]
-	l.Add(f.Name, f.Categories()...)
-	if l.Name, l.Ended = f.Name, f.State == follow.Removed; l.Ended {
-		l.Last = max(l.Last, f.Through)
-	}
-	return labels
-}
-
-// Categories returns those that each source is filed under: by the operator, or
-// if the operator does not follow it, by the members who do.
-func (c *Catalog) Categories() map[article.SourceID][]string {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	operators, members := map[article.SourceID][]string{}, map[article.SourceID][]string{}
-	for owner, follows := range c.byOwner {
-		filed := members
-		if owner == auth.Operator {
-			filed = operators
-		}
-		for _, f := range follows {
-			filed[f.Source] = append(filed[f.Source], f.Categories()...)
-		}
-	}
-	maps.Copy(members, operators)
-	return members
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/newslett/newslett/pkg/article"
 	"github.com/newslett/newslett/pkg/articlelog"
+	"github.com/newslett/newslett/pkg/catalog"
 	"github.com/newslett/newslett/pkg/follow"
 	"github.com/newslett/newslett/pkg/index"
 	"github.com/newslett/newslett/pkg/store"
@@ -19,12 +20,12 @@ type Archive struct {
 	Index    *index.Index
 	Articles *articlelog.Log
 	store    *store.Store
-	catalog  *catalog
+	catalog  *catalog.Catalog
 }
 
 // New returns an archive that has read nothing yet.
 func New(s *store.Store, budget int, listener func(article.ID, []*article.Document)) *Archive {
-	return &Archive{Index: index.New(s, budget, listener), Articles: articlelog.New(s), store: s, catalog: newCatalog(follow.New(s))}
+	return &Archive{Index: index.New(s, budget, listener), Articles: articlelog.New(s), store: s, catalog: catalog.New(follow.New(s))}
 }
 
 // Run keeps the archive current until ctx ends.
@@ -51,7 +52,7 @@ func (a *Archive) Level(ctx context.Context) (store.Counters, error) {
 		return nil, err
 	}
 	// Follows first: an article must never arrive from a source that is not known yet.
-	if err := a.catalog.advance(ctx, counters[follow.Version]); err != nil {
+	if err := a.catalog.Advance(ctx, counters[follow.Version]); err != nil {
 		return nil, err
 	}
 	return counters, a.Index.Advance(ctx, counters)
@@ -64,4 +65,4 @@ func (a *Archive) Lag(ctx context.Context) (float64, error) {
 }
 
 // View returns what an owner may see just now.
-func (a *Archive) View(owner string) *index.View { return a.catalog.view(owner) }
+func (a *Archive) View(owner string) *index.View { return a.catalog.View(owner) }
