@@ -17,6 +17,8 @@ import (
 
 const problemType = "application/problem+json"
 
+const storeIsAway = "the database is not answering; try again shortly"
+
 var statuses = map[problem.Kind]int{
 	problem.Invalid:      http.StatusBadRequest,
 	problem.Unauthorized: http.StatusUnauthorized,
@@ -62,11 +64,14 @@ func Problem(ctx context.Context, log *slog.Logger, err error) *api.Problem {
 		return newProblem(statuses[p.Kind], p.Detail)
 	}
 	if errors.Is(err, context.Canceled) {
+		if store.IsAway(context.Cause(ctx)) { // which the store has logged once
+			return newProblem(http.StatusServiceUnavailable, storeIsAway)
+		}
 		return newProblem(http.StatusServiceUnavailable, "the call was interrupted; try again")
 	}
 	if store.IsAway(err) {
 		log.WarnContext(ctx, "the store is away", "err", err)
-		return newProblem(http.StatusServiceUnavailable, "the database is not answering; try again shortly")
+		return newProblem(http.StatusServiceUnavailable, storeIsAway)
 	}
 	log.ErrorContext(ctx, "request failed", "err", err)
 	return newProblem(http.StatusInternalServerError, "something went wrong on the server; its log has the cause")

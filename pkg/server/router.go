@@ -4,6 +4,7 @@ package server
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"net/http"
 	"strings"
@@ -16,10 +17,12 @@ import (
 	"github.com/newslett/newslett/pkg/api"
 	"github.com/newslett/newslett/pkg/auth"
 	"github.com/newslett/newslett/pkg/problem"
+	"github.com/newslett/newslett/pkg/store"
 )
 
 // Options configure a Router.
 type Options struct {
+	Store        *store.Store
 	Guard        *auth.Guard
 	Log          *slog.Logger
 	Version      string
@@ -136,6 +139,9 @@ func Handle[I, O any](r *Router, route Route, handle func(context.Context, *I) (
 	operation.MaxBodyBytes, operation.BodyReadTimeout = r.MaxBodyBytes, 30*time.Second
 	operation.Middlewares = huma.Middlewares{func(ctx huma.Context, next func(huma.Context)) {
 		req, w := humachi.Unwrap(ctx)
+		attended, done := r.Store.Attend(req.Context())
+		defer done()
+		req = req.WithContext(attended)
 		if caller, err := r.identify(route, req); err != nil {
 			r.WriteError(w, req, err)
 		} else {
@@ -171,6 +177,11 @@ type Raw struct {
 func (r *Router) HandleRaw(route Route, raw Raw, handle func(http.ResponseWriter, *http.Request) error) {
 	r.describeRaw(route, raw)
 	r.mux.MethodFunc(route.Method, route.Path, r.handler(func(w http.ResponseWriter, req *http.Request) error {
+		attended, done := r.Store.Attend(req.Context())
+		defer done()
+		if !route.Stream || attended.Err() != nil { // a stream that is open waits for the store to come back
+			req = req.WithContext(attended)
+		}
 		ctx, err := r.identify(route, req)
 		if err != nil {
 			return err
@@ -182,7 +193,10 @@ func (r *Router) HandleRaw(route Route, raw Raw, handle func(http.ResponseWriter
 			}
 			defer release()
 		}
-		return handle(w, req.WithContext(ctx))
+		if err = handle(w, req.WithContext(ctx)); errors.Is(err, context.Canceled) && attended.Err() != nil {
+			return context.Cause(attended)
+		}
+		return err
 	}))
 }
 

@@ -31,24 +31,21 @@ func (p Program) Find(ctx context.Context, log *slog.Logger) (string, error) {
 
 // Install returns the copy in the cache folder, which it installs once.
 func (p Program) Install(ctx context.Context, log *slog.Logger) (string, error) {
-	cache, err := os.UserCacheDir()
+	prefix, err := p.prefix()
+	if err == nil {
+		err = os.MkdirAll(filepath.Dir(prefix), 0o755)
+	}
 	if err != nil {
 		return "", err
 	}
-	tools := filepath.Join(cache, "newslett", "tools")
-	if err := os.MkdirAll(tools, 0o755); err != nil {
-		return "", err
-	}
-	lock := flock.New(filepath.Join(tools, "lock"))
+	lock := flock.New(filepath.Join(filepath.Dir(prefix), "lock"))
 	if err := lock.Lock(); err != nil {
 		return "", err
 	}
 	defer lock.Close()
 
-	prefix := filepath.Join(tools, strings.ReplaceAll(p.Package, "=", "-"))
-	path, complete := filepath.Join(prefix, "bin", p.Name), filepath.Join(prefix, ".complete")
-	if _, err := os.Stat(complete); err == nil {
-		return path, nil
+	if path, err := p.Installed(); path != "" || err != nil {
+		return path, err
 	}
 	installer, err := p.installer()
 	if err != nil {
@@ -62,7 +59,7 @@ func (p Program) Install(ctx context.Context, log *slog.Logger) (string, error) 
 	if output, err := install.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("install %s: %w\n%s", p.Package, err, output)
 	}
-	return path, os.WriteFile(complete, nil, 0o644)
+	return filepath.Join(prefix, "bin", p.Name), os.WriteFile(filepath.Join(prefix, completeMark), nil, 0o644)
 }
 
 // ShareFileLimit passes the open-file limit that Go has raised for this process

@@ -76,7 +76,7 @@ func (c *Command) Run(ctx context.Context, version Version) error {
 		return err
 	}
 	options := server.Options{
-		Guard: env.Guard, Log: log, Version: env.Version, MaxBodyBytes: c.MaxBodyBytes, Stopping: ctx, Meter: env.Meter,
+		Store: db, Guard: env.Guard, Log: log, Version: env.Version, MaxBodyBytes: c.MaxBodyBytes, Stopping: ctx, Meter: env.Meter,
 		Proxies: server.Proxies{Trusted: prefixes(c.TrustedProxies), Voucher: voucher},
 	}
 	services := []server.Service{measured}

@@ -83,7 +83,7 @@ func routerFor(options server.Options, services ...server.Service) *server.Route
 
 	// The document covers every service, whichever of them this process runs.
 	everything := sync.OnceValue(func() *server.Router {
-		var blanks []server.Service
+		blanks := []server.Service{&metrics{}}
 		for _, kind := range Kinds {
 			blanks = append(blanks, kind.blank)
 		}
