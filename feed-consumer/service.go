@@ -13,6 +13,7 @@ import (
 	"github.com/newslett/newslett/feed-consumer/internal/list"
 	"github.com/newslett/newslett/feed-consumer/internal/poll"
 	"github.com/newslett/newslett/feed-consumer/internal/reader"
+	"github.com/newslett/newslett/feed-consumer/internal/retention"
 	"github.com/newslett/newslett/feed-consumer/internal/routes"
 	"github.com/newslett/newslett/feed-consumer/internal/source"
 	"github.com/newslett/newslett/feed-consumer/internal/websub"
@@ -29,7 +30,8 @@ type Config struct {
 	PollCron poll.Schedule `default:"* * * * *" help:"When to poll the feeds that are due: five cron fields, Quartz's six, or off."`
 	fetch.Config
 	list.Quota
-	SegmentArticles int `default:"8192" help:"Articles in a segment of the index."`
+	index.SegmentSize
+	RetentionDays uint16 `help:"Remove articles this many days after they arrive, unless they are liked or shared. 0 keeps all."`
 }
 
 // Service implements server.Service.
@@ -54,7 +56,7 @@ func New(ctx context.Context, env server.Env, config Config, apps net.Listener) 
 	subscriber := websub.New(sources, client, ingester, env.Guard.PublicURL, env.Log)
 	poller := poll.New(poll.Options{
 		Store: env.Store, Sources: sources, Client: client, Ingester: ingester, Documents: document.New(env.Store),
-		Schedule: config.PollCron, FoundHub: subscriber.Nudge, Log: env.Log,
+		Schedule: config.PollCron, FoundHub: subscriber.Nudge, Metrics: env.Metrics, Log: env.Log,
 	})
 	lists := list.New(env.Store, sources, env.Outbound, config.Quota, list.Hooks{Poll: poller.Soon, Erase: sealer.Nudge})
 	readers := &reader.Server{Store: env.Store, Guard: env.Guard, Meter: env.Meter, List: lists, Poller: poller, Documents: document.New(env.Store), Log: env.Log}
@@ -67,6 +69,10 @@ func New(ctx context.Context, env server.Env, config Config, apps net.Listener) 
 		},
 		store: env.Store,
 		loops: []func(context.Context){writer.Run, sealer.Run, poller.Run, subscriber.Run, lists.Run, eraser},
+	}
+	if config.RetentionDays > 0 {
+		expirer := retention.Expirer{Store: env.Store, Days: int(config.RetentionDays), Expired: sealer.Nudge, Log: env.Log}
+		s.loops = append(s.loops, expirer.Run)
 	}
 	if apps != nil {
 		s.loops = append(s.loops, readers.Run, func(ctx context.Context) { env.ServeTCP(ctx, apps, readers.Serve) })

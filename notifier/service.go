@@ -53,7 +53,7 @@ func New(ctx context.Context, env server.Env, config Config, commands net.Listen
 	})
 	s := &Service{routes.Routes{Board: board, Hub: hub, Accounts: env.Guard.Accounts}, env.Store, []func(context.Context){board.Run, hub.Run, dispatcher.Run, eraser}}
 	if commands != nil {
-		tcp := &lines.Server{Hub: hub, Guard: env.Guard, Meter: env.Meter, MaxChannels: config.MaxSocketChannels, Log: env.Log}
+		tcp := &lines.Server{Store: env.Store, Hub: hub, Guard: env.Guard, Meter: env.Meter, MaxChannels: config.MaxSocketChannels, Log: env.Log}
 		s.loops = append(s.loops, func(ctx context.Context) { env.ServeTCP(ctx, commands, tcp.Serve) })
 	}
 	return s, errors.Join(boardErr, hubErr, config.Alerts.Check(), dispatcher.Outbox.Prepare(ctx))

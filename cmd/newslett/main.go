@@ -15,6 +15,7 @@ import (
 	"github.com/newslett/newslett/cmd/newslett/internal/cli"
 	"github.com/newslett/newslett/cmd/newslett/internal/serve"
 	"github.com/newslett/newslett/cmd/newslett/internal/stack"
+	"github.com/newslett/newslett/cmd/newslett/internal/upkeep"
 )
 
 // version is set with -ldflags "-X main.version=…".
@@ -24,6 +25,7 @@ type commands struct {
 	Serve serve.Command `cmd:"" help:"Run every service, or those named, in this process."`
 	Stack stack.Command `cmd:"" help:"Run MongoDB, nginx and one process for each service. start.sh uses this."`
 	serve.OperatorCommands
+	Upkeep upkeep.Commands `embed:""`
 	cli.Commands
 	Version kong.VersionFlag `env:"-" help:"Print the version."`
 }

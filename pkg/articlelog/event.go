@@ -39,11 +39,12 @@ type storedEvent struct {
 // Replay visits, in order and without a gap, the events that hold the ids after
 // one up to another. Both must be the last id of an event, or zero.
 func (l *Log) Replay(ctx context.Context, after, through article.ID, visit func(Event) error) error {
-	if after >= through {
+	place := l.store.Restores.Place
+	if place(after) >= place(through) {
 		return nil
 	}
 	err := store.Each(ctx, l.events, bson.M{"_id": bson.M{"$gt": after, "$lte": through}}, func(e *storedEvent) error {
-		if e.First != after+1 {
+		if place(e.First) != place(after)+1 {
 			return ErrTrimmed
 		}
 		documents, err := decodeTokens(e.First, e.Tokens)
@@ -61,7 +62,7 @@ func (l *Log) Replay(ctx context.Context, after, through article.ID, visit func(
 		after = e.Last
 		return visit(Event{Documents: documents, Words: e.Words})
 	}, store.ByID())
-	if err == nil && after < through {
+	if err == nil && place(after) < place(through) {
 		return ErrTrimmed
 	}
 	return err
@@ -71,6 +72,30 @@ func (l *Log) Replay(ctx context.Context, after, through article.ID, visit func(
 func (l *Log) Trim(ctx context.Context, through article.ID) error {
 	_, err := l.events.DeleteMany(ctx, bson.M{"_id": bson.M{"$lte": through}})
 	return err
+}
+
+// FirstEvent returns the first id that the events still hold, or zero if there are none.
+func (l *Log) FirstEvent(ctx context.Context) (article.ID, error) {
+	first, err := store.All[storedEvent](ctx, l.events, bson.D{}, store.ByID().SetLimit(1).SetProjection(bson.M{"_id": 1}))
+	if len(first) == 0 {
+		return 0, err
+	}
+	return first[0].First, nil
+}
+
+// RewriteEvents makes the words of every event afresh from its articles.
+func (l *Log) RewriteEvents(ctx context.Context) error { return l.rewriteEvents(ctx, bson.M{}) }
+
+func (l *Log) rewriteEvents(ctx context.Context, filter bson.M) error {
+	return store.Each(ctx, l.events, filter, func(e *storedEvent) error {
+		documents, err := l.Reanalyze(ctx, e.First, e.Last)
+		if err != nil {
+			return err
+		}
+		e.setDocuments(documents)
+		_, err = l.events.ReplaceOne(ctx, bson.M{"_id": e.First}, e)
+		return err
+	})
 }
 
 // setDocuments fills in all that follows from the documents alone.

@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	// Head counts the articles ever stored, and so is the last id.
+	// Head is the last id issued, or else the end of the gap that a restore left.
 	Head store.Counter = "articles"
 	// Words counts the words in them.
 	Words store.Counter = "words"
@@ -75,7 +75,7 @@ func (l *Log) visit(ctx context.Context, ids []article.ID, fields bson.M, visit 
 	if len(ids) == 0 {
 		return nil
 	}
-	return store.Each(ctx, l.articles, bson.M{"_id": bson.M{"$in": ids}}, func(a *article.Article) error {
+	return store.Each(ctx, l.articles, unexpired(bson.M{"$in": ids}), func(a *article.Article) error {
 		visit(a)
 		return nil
 	}, options.Find().SetProjection(fields).SetBatchSize(int32(len(ids)+1)))
@@ -87,15 +87,17 @@ func (l *Log) Identities(ctx context.Context, source article.SourceID, keys []in
 		options.Find().SetProjection(bson.M{"_id": 0, "keys": 1, "marks": 1}).SetHint(store.Keys("keys")).SetBatchSize(1<<16))
 }
 
-// Reanalyze returns a document for every id from first to last, made afresh
-// from the article. An erased article gives an empty one.
+// Reanalyze returns a document for every id issued from first to last, made
+// afresh from the article. One that is erased or has expired gives an empty one.
 func (l *Log) Reanalyze(ctx context.Context, first, last article.ID) ([]*article.Document, error) {
-	documents := make([]*article.Document, last-first+1)
+	restores := l.store.Restores
+	start := restores.Place(first)
+	documents := make([]*article.Document, restores.Place(last)-start+1)
 	for i := range documents {
-		documents[i] = &article.Document{ID: first + article.ID(i)}
+		documents[i] = &article.Document{ID: restores.ID(start + article.ID(i))}
 	}
-	return documents, store.Each(ctx, l.articles, bson.M{"_id": bson.M{"$gte": first, "$lte": last}}, func(a *article.Article) error {
-		documents[a.ID-first] = a.Analyze()
+	return documents, store.Each(ctx, l.articles, unexpired(bson.M{"$gte": first, "$lte": last}), func(a *article.Article) error {
+		documents[restores.Place(a.ID)-start] = a.Analyze()
 		return nil
 	})
 }

@@ -16,17 +16,27 @@ import (
 type tally struct {
 	Source   article.SourceID `bson:"_id"`
 	Articles int              `bson:"articles"`
+	Expired  int              `bson:"expired"` // of those
 	// Categories holds the first few hundred that its articles have had.
 	Categories []string `bson:"categories"`
 	Purged     bool     `bson:"purged"`
 }
 
-// Counts returns how many articles each of the sources has.
+// Counts returns how many articles each of the sources has ever had.
 func (l *Log) Counts(ctx context.Context, sources ...article.SourceID) (map[article.SourceID]int, error) {
+	return l.counts(ctx, sources, func(t tally) int { return t.Articles })
+}
+
+// Remaining is Counts, less the articles that have expired.
+func (l *Log) Remaining(ctx context.Context, sources ...article.SourceID) (map[article.SourceID]int, error) {
+	return l.counts(ctx, sources, func(t tally) int { return t.Articles - t.Expired })
+}
+
+func (l *Log) counts(ctx context.Context, sources []article.SourceID, count func(tally) int) (map[article.SourceID]int, error) {
 	tallies, err := l.talliesOf(ctx, sources)
 	counts := make(map[article.SourceID]int, len(tallies))
 	for source, t := range tallies {
-		counts[source] = t.Articles
+		counts[source] = count(t)
 	}
 	return counts, err
 }
@@ -84,15 +94,7 @@ func (l *Log) Erase(ctx context.Context, source article.SourceID) error {
 	if _, err := l.articles.DeleteMany(ctx, bson.M{"source": source}); err != nil {
 		return fmt.Errorf("delete articles: %w", err)
 	}
-	return store.Each(ctx, l.events, bson.M{"sources": source}, func(e *storedEvent) error {
-		documents, err := l.Reanalyze(ctx, e.First, e.Last)
-		if err != nil {
-			return err
-		}
-		e.setDocuments(documents)
-		_, err = l.events.ReplaceOne(ctx, bson.M{"_id": e.First}, e)
-		return err
-	})
+	return l.rewriteEvents(ctx, bson.M{"sources": source})
 }
 
 // MarkErased records that nothing of the sources is left, in the index either.

@@ -36,6 +36,9 @@ func NewQueue[T any](write func(context.Context, []T) error, share func(T) float
 // Submit returns the outcome of the write that held the item. If ctx ends
 // first, the item may still be written, and the caller must leave it alone.
 func (q *Queue[T]) Submit(ctx context.Context, item T) error {
+	if err := ctx.Err(); err != nil { // or refused calls would pile up while the store is away
+		return err
+	}
 	g, err := q.join(item)
 	if err != nil {
 		return err

@@ -66,6 +66,12 @@ func (c *cache) get(term query.Term) cached {
 	return e
 }
 
+func (c *cache) clear() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.entries.Purge()
+}
+
 func (c *cache) put(term query.Term, e cached) {
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -51,7 +51,9 @@ func (h *Hits) All(yield func(Hit) bool) {
 	}
 }
 
-func (h *Hits) hit(id article.ID) Hit { return Hit{id, h.columns.sources[id], h.columns.dates[id]} }
+func (h *Hits) hit(id article.ID) Hit {
+	return Hit{h.columns.restores.ID(id), h.columns.sources[id], h.columns.dates[id]}
+}
 
 // Latest returns, latest first, up to limit hits that come after the given one.
 func (h *Hits) Latest(limit int, after Hit) []Hit {
@@ -72,7 +74,7 @@ func (h *Hits) Latest(limit int, after Hit) []Hit {
 			bit := bits.Len64(word) - 1
 			word &^= 1 << bit
 			id := article.ID(i*64 + bit)
-			if date := h.columns.dates[id]; date > floor && latestFirst(after, Hit{ID: id, Date: date}) < 0 {
+			if date := h.columns.dates[id]; date > floor && latestFirst(after, h.hit(id)) < 0 {
 				if best = append(best, h.hit(id)); len(best) == cap(best) {
 					cut()
 				}

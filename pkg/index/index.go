@@ -26,7 +26,7 @@ type Listener func(head article.ID, arrived []*article.Document)
 // Index is one process's copy of the index. It is safe for concurrent use.
 type Index struct {
 	store    *store.Store
-	articles *articlelog.Log
+	articles denseLog
 	cache    *cache
 	listener Listener
 
@@ -47,9 +47,14 @@ type columns struct {
 	sources []article.SourceID
 	copyOf  []article.ID
 	latest  []int64 // the latest date up to the end of each complete run of 64 ids
+
+	restores store.Restores
+	expiry   expiry
 }
 
 func (c *columns) head() article.ID { return article.ID(len(c.dates) - 1) }
+
+func (c *columns) cursor() article.ID { return c.restores.Cursor(c.head()) }
 
 func (c *columns) add(date int64, source article.SourceID, copyOf article.ID) {
 	c.dates, c.sources, c.copyOf = append(c.dates, date), append(c.sources, source), append(c.copyOf, copyOf)
@@ -65,30 +70,34 @@ func (c *columns) add(date int64, source article.SourceID, copyOf article.ID) {
 // New returns an empty index that keeps up to budget bytes of sealed postings.
 func New(s *store.Store, budget int, listener Listener) *Index {
 	ix := &Index{
-		store: s, articles: articlelog.New(s), cache: newCache(budget), listener: listener,
-		advancing: make(chan struct{}, 1), tail: newBuilder(),
+		store: s, articles: newDenseLog(s), cache: newCache(budget), listener: listener,
+		advancing: make(chan struct{}, 1), tail: newBuilder(), columns: columns{restores: s.Restores},
 	}
 	ix.columns.add(0, 0, 0) // there is no article 0
 	return ix
 }
 
-// Head returns the id of the last article in the index.
+// Head returns the id of the last article in the index, or the end of the gap
+// if a restore has left one after it.
 func (ix *Index) Head() article.ID {
 	ix.mu.RLock()
 	defer ix.mu.RUnlock()
-	return ix.columns.head()
+	return ix.columns.cursor()
 }
 
 // Advance brings the index up to the counters, or further.
 func (ix *Index) Advance(ctx context.Context, to store.Counters) error {
-	head := article.ID(to[articlelog.Head])
+	head := ix.articles.placeOf(to, articlelog.Head)
 	ix.mu.RLock()
-	current := ix.columns.head() >= head && ix.generation >= to[generation]
+	current := ix.columns.head() >= head && ix.generation >= to[generation] && ix.columns.expiry.version >= to[articlelog.Expiries]
 	ix.mu.RUnlock()
 	if current {
 		return nil
 	}
 	return ix.exclusively(ctx, func() error {
+		if err := ix.adoptExpiry(ctx, to); err != nil {
+			return err
+		}
 		if ix.columns.head() == 0 && to[generation] > 0 {
 			if err := ix.adoptSegments(ctx, to[generation]); err != nil {
 				return err
@@ -128,7 +137,8 @@ func (ix *Index) apply(event articlelog.Event) error {
 		ix.columns.add(d.Date, d.Source, d.CopyOf)
 	}
 	ix.mu.Unlock()
-	ix.listener(ix.columns.head(), event.Documents)
+	renumber(event.Documents, ix.columns.restores.ID)
+	ix.listener(ix.columns.cursor(), event.Documents)
 	return nil
 }
 
@@ -149,10 +159,13 @@ func (ix *Index) adoptSegments(ctx context.Context, atLeast int64) error {
 		return err
 	}
 	ix.mu.Lock()
+	if !slices.Equal(ix.segments, segments[:len(ix.segments)]) { // rebuilt, perhaps to mend them
+		ix.cache.clear()
+	}
 	ix.segments, ix.tail, ix.columns, ix.generation = segments, tail, grown, max(ix.generation, atLeast)
 	ix.mu.Unlock()
 	if grown.head() > before {
-		ix.listener(grown.head(), nil)
+		ix.listener(grown.cursor(), nil)
 	}
 	return nil
 }

@@ -24,6 +24,8 @@ const (
 	Segments = "segment"
 	blocks   = "token"
 
+	leaseName = "sealer"
+
 	// generation rises with each segment written.
 	generation store.Counter = "segments"
 	builds     store.Counter = "builds"
@@ -33,19 +35,24 @@ const (
 )
 
 // Sealer folds the log's events into segments, and rebuilds the segments that
-// hold a purged source or were made by another analyser. It is the only writer
-// of the segment and token collections.
+// hold a purged source, have expired or were made by an older analyser. It is the
+// only writer of the segment and token collections.
 type Sealer struct {
 	store    *store.Store
-	articles *articlelog.Log
+	articles denseLog
 	size     int
 	log      *slog.Logger
 	nudged   wake.Signal
 }
 
+// SegmentSize is the setting of whatever makes a sealer.
+type SegmentSize struct {
+	SegmentArticles int `default:"8192" help:"Articles in a segment of the index."`
+}
+
 // NewSealer returns a sealer that closes a segment once it has size articles.
 func NewSealer(s *store.Store, size int, log *slog.Logger) *Sealer {
-	return &Sealer{store: s, articles: articlelog.New(s), size: size, log: log, nudged: wake.NewSignal()}
+	return &Sealer{store: s, articles: newDenseLog(s), size: size, log: log, nudged: wake.NewSignal()}
 }
 
 // Nudge says that there may be work.
@@ -72,9 +79,12 @@ func (s *Sealer) Run(ctx context.Context) {
 type backlog struct {
 	last   segment // zero if there is none
 	head   article.ID
+	words  int64
 	full   bool
 	purged []article.SourceID
 	stale  bool
+	// horizon is the last article that retention has come to.
+	horizon article.ID
 }
 
 // Seal does all the work there is.
@@ -89,11 +99,11 @@ func (s *Sealer) Seal(ctx context.Context) error {
 		case !work.full && !work.stale && len(work.purged) == 0:
 			return nil
 		case held == nil:
-			if held, err = lease.Acquire(ctx, s.store, "sealer"); err == nil {
+			if held, err = lease.Acquire(ctx, s.store, leaseName); err == nil {
 				defer held.Release()
 			}
 		case work.stale || len(work.purged) > 0:
-			err = s.rebuild(ctx, work.purged)
+			err = s.rebuildOutdated(ctx, work)
 		default:
 			err = s.sealNext(ctx, work)
 		}
@@ -104,25 +114,42 @@ func (s *Sealer) Seal(ctx context.Context) error {
 }
 
 func (s *Sealer) backlog(ctx context.Context) (work backlog, err error) {
-	last, err := store.All[segment](ctx, s.store.Collection(Segments), bson.D{},
-		options.Find().SetSort(bson.M{"_id": -1}).SetLimit(1).SetProjection(summary))
-	if err != nil {
+	if work.last, err = s.lastSegment(ctx, bson.M{}); err != nil {
 		return work, err
 	}
-	if len(last) > 0 { // segments are rebuilt in order, so the last speaks for all
-		work.last, work.stale = last[0], last[0].Analyzer != text.Version
+	if work.last.Analyzer > text.Version {
+		return work, errors.New("a newer Newslett has written to the index")
 	}
 	counters, err := s.store.Counters(ctx)
 	if err != nil {
 		return work, err
 	}
-	work.head = article.ID(counters[articlelog.Head])
-	work.full = s.fills(work.last, work.head, counters[articlelog.Words])
+	work.head, work.horizon = s.articles.placeOf(counters, articlelog.Head), s.articles.placeOf(counters, articlelog.Horizon)
+	work.words = counters[articlelog.Words]
+	work.full = s.fills(work.last, work.head, work.words)
+	// Segments are rebuilt in order, so the last speaks for all.
+	if work.stale = work.last.Last > 0 && work.last.Analyzer < text.Version; !work.stale && work.horizon > 0 {
+		expired, err := s.lastSegment(ctx, bson.M{"_id": bson.M{"$lte": work.horizon}, "last": bson.M{"$lte": work.horizon}})
+		if err != nil {
+			return work, err
+		}
+		work.stale = expired.Last > 0 && !expired.Swept
+	}
 	work.purged, err = s.articles.Unerased(ctx)
 	return work, err
 }
 
-var summary = bson.M{"last": 1, "words": 1, "build": 1, "analyzer": 1}
+var summary = bson.M{"last": 1, "words": 1, "build": 1, "analyzer": 1, "swept": 1}
+
+// lastSegment returns the zero segment if the filter finds none.
+func (s *Sealer) lastSegment(ctx context.Context, filter bson.M) (segment, error) {
+	last, err := store.All[segment](ctx, s.store.Collection(Segments), filter,
+		options.Find().SetSort(bson.M{"_id": -1}).SetLimit(1).SetProjection(summary))
+	if len(last) == 0 {
+		return segment{}, err
+	}
+	return last[0], nil
+}
 
 // fills reports whether the log, from a segment's end to a later point, fills another.
 func (s *Sealer) fills(after segment, head article.ID, words int64) bool {
@@ -147,37 +174,6 @@ func (s *Sealer) sealNext(ctx context.Context, work backlog) error {
 	}
 	// This segment's events stay, so that a reader a little behind still meets each one.
 	return s.articles.Trim(ctx, work.last.Last)
-}
-
-func (s *Sealer) rebuild(ctx context.Context, purged []article.SourceID) error {
-	for _, source := range purged {
-		if err := s.articles.Erase(ctx, source); err != nil {
-			return err
-		}
-	}
-	purged = append([]article.SourceID{}, purged...) // a nil slice would be sent as null
-	outdated, err := store.All[segment](ctx, s.store.Collection(Segments), bson.M{"$or": bson.A{
-		bson.M{"sources": bson.M{"$in": purged}},
-		bson.M{"analyzer": bson.M{"$ne": text.Version}},
-	}}, store.ByID().SetProjection(summary))
-	if err != nil {
-		return err
-	}
-	for _, old := range outdated {
-		d := newDraft(old.First)
-		d.Words = old.Words
-		for first := old.First; first <= old.Last; first += 256 {
-			documents, err := s.articles.Reanalyze(ctx, first, min(first+255, old.Last))
-			if err != nil {
-				return err
-			}
-			d.add(documents)
-		}
-		if err := s.publish(ctx, d, old.Build); err != nil {
-			return err
-		}
-	}
-	return s.articles.MarkErased(ctx, purged)
 }
 
 // publish stores a draft in place of the given build, which is zero for a new

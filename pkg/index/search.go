@@ -18,6 +18,7 @@ func (ix *Index) Find(ctx context.Context, q *query.Query, view *View) (*Hits, e
 
 // FindBetween is Find among the ids after one and up to another.
 func (ix *Index) FindBetween(ctx context.Context, q *query.Query, view *View, after, through article.ID) (*Hits, error) {
+	after, through = ix.articles.restores.Place(after), ix.articles.restores.Place(through)
 	columns, terms, err := ix.snapshot(ctx, q.Terms, after)
 	for attempt := 0; errors.Is(err, errRebuilt) && attempt < 8; attempt++ {
 		if err = ix.exclusively(ctx, func() error { return ix.adoptSegments(ctx, 0) }); err == nil {

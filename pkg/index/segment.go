@@ -21,6 +21,7 @@ type segment struct {
 	Words     int64              `bson:"words"` // that counter's value at Last
 	Build     int64              `bson:"build"` // changes when the segment is rebuilt
 	Analyzer  int                `bson:"analyzer"`
+	Swept     bool               `bson:"swept,omitempty"` // built after all its articles had expired or been spared
 	Languages text.LanguageSet   `bson:"languages"`
 	Sources   []article.SourceID `bson:"sources"`
 	Columns   []byte             `bson:"columns"` // each article's date and source, and what it is a copy of

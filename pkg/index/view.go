@@ -42,9 +42,10 @@ func (l *Labels) Apply(d *article.Document) *article.Document {
 type View struct {
 	sources []*Labels // by source id; nil if hidden
 
-	mu      sync.Mutex
-	visible bitset
-	through article.ID
+	mu       sync.Mutex
+	visible  bitset
+	through  article.ID
+	expiries int64
 }
 
 // NewView returns the view of the sources that have labels at their id.
@@ -94,15 +95,16 @@ func (v *View) Labels(source article.SourceID, id article.ID) *Labels {
 func (v *View) articles(c *columns) (bitset, article.ID) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	if head := c.head(); v.through < head {
-		grown := make(bitset, head/64+1)
+	if head := c.head(); v.through < head || v.expiries < c.expiry.version {
+		grown := make(bitset, max(head, v.through)/64+1)
 		copy(grown, v.visible)
 		for id := v.through + 1; id <= head; id++ {
-			if v.Labels(c.sources[id], id) != nil {
+			if v.Labels(c.sources[id], c.restores.ID(id)) != nil {
 				grown.add(id)
 			}
 		}
-		v.visible, v.through = grown, head
+		c.expiry.removeFrom(grown)
+		v.visible, v.through, v.expiries = grown, max(head, v.through), max(c.expiry.version, v.expiries)
 	}
 	return v.visible, v.through
 }

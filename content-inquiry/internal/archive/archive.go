@@ -4,6 +4,7 @@ package archive
 
 import (
 	"context"
+	"time"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/newslett/newslett/pkg/catalog"
 	"github.com/newslett/newslett/pkg/follow"
 	"github.com/newslett/newslett/pkg/index"
+	"github.com/newslett/newslett/pkg/problem"
 	"github.com/newslett/newslett/pkg/store"
 )
 
@@ -62,6 +64,16 @@ func (a *Archive) Level(ctx context.Context) (store.Counters, error) {
 func (a *Archive) Lag(ctx context.Context) (float64, error) {
 	counters, err := a.store.Counters(ctx)
 	return float64(max(0, counters[articlelog.Head]-int64(a.Index.Head()))), err
+}
+
+// CheckCursor refuses an id that a restore has lost. Its holder may have had
+// some of the articles that were fetched again since, so it is theirs to decide.
+func (a *Archive) CheckCursor(id article.ID) error {
+	if r, lost := a.store.Restores.Lost(id); lost {
+		return problem.Invalid.Errorf("since is %d, but this store was restored on %s from a backup that ends at %d; "+
+			"resume with since=%[3]d, and expect some articles again under new ids", id, r.At.UTC().Format(time.DateOnly), r.Last)
+	}
+	return nil
 }
 
 // View returns what an owner may see just now.

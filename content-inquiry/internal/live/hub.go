@@ -86,5 +86,5 @@ func (h *Hub) Start(ctx context.Context, since string) (article.ID, error) {
 	if article.ID(id) > head {
 		return 0, problem.Invalid.Errorf("since is %d, but this store has issued no id above %d", id, head)
 	}
-	return article.ID(id), nil
+	return article.ID(id), h.Archive.CheckCursor(article.ID(id))
 }

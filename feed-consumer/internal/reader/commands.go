@@ -19,6 +19,8 @@ import (
 )
 
 func (c *connection) obey(ctx context.Context, m message[json.RawMessage]) {
+	ctx, done := c.Store.Attend(ctx)
+	defer done()
 	switch m.Type {
 	case addType, modifyType, removeType:
 		var elements []struct{ URL, Name string }

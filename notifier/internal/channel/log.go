@@ -18,7 +18,8 @@ import (
 	"github.com/newslett/newslett/pkg/store"
 )
 
-// messageLog stores each channel's messages under ids that count up from 1.
+// messageLog stores each channel's messages under ids that count up from 1, and
+// leap ahead at a restore.
 //
 // A document holds one commit's messages of one channel, and its _id is the
 // channel and the first id. Two replicas that both want the next id collide on
@@ -27,6 +28,8 @@ type messageLog struct {
 	messages, channels *mongo.Collection
 	maxPerMember       int
 	listed             *lru.Cache[ID, struct{}]
+	// floor is above every id that was issued before the last restore.
+	floor int64
 }
 
 type storedRun struct {
@@ -60,7 +63,7 @@ var withoutContents = bson.M{"contents": 0}
 
 func openLog(ctx context.Context, s *store.Store, maxPerMember int) (*messageLog, error) {
 	listed, _ := lru.New[ID, struct{}](1 << 14) // fails only for a size below 1
-	l := &messageLog{s.Collection("message"), s.Collection("channel"), maxPerMember, listed}
+	l := &messageLog{s.Collection("message"), s.Collection("channel"), maxPerMember, listed, s.Restores.MessageFloor()}
 	return l, store.EnsureIndexes(ctx, l.messages, store.Index("at"))
 }
 
@@ -117,9 +120,10 @@ func (l *messageLog) erase(ctx context.Context, member string) error {
 func (l *messageLog) head(ctx context.Context, channel ID) (int64, error) {
 	last, found, err := l.lastRun(ctx, keysFrom(channel, 0))
 	if found || err != nil {
-		return last.Last, err
+		return max(last.Last, l.floor), err
 	}
-	return l.expired(ctx, channel)
+	expired, err := l.expired(ctx, channel)
+	return max(expired, l.floor), err
 }
 
 func (l *messageLog) lastRun(ctx context.Context, filter bson.M) (last storedRun, found bool, err error) {
@@ -161,7 +165,7 @@ func (l *messageLog) insert(ctx context.Context, runs map[ID]*run) (lost map[ID]
 }
 
 // read returns a page of the messages after an id. Its first id is higher than
-// the next if those between have expired, and it is empty at the channel's end.
+// the next if those between have expired or were lost, and it is empty at the channel's end.
 func (l *messageLog) read(ctx context.Context, channel ID, after int64) (*run, error) {
 	from := after + 1
 	if holder, found, err := l.lastRun(ctx, bson.M{"_id": bson.M{"$gte": keyOf(channel, 0), "$lte": keyOf(channel, from)}}); err != nil {
@@ -187,7 +191,7 @@ func (l *messageLog) read(ctx context.Context, channel ID, after int64) (*run, e
 		return page, nil
 	}
 	expired, err := l.expired(ctx, channel)
-	return &run{first: max(after, expired) + 1}, err
+	return &run{first: max(after, expired, l.floor) + 1}, err
 }
 
 // trim deletes the messages stored before a time.

@@ -158,3 +158,10 @@ func expiryNotice(channel ID, after, through int64, f Format) []byte {
 		"body": fmt.Sprintf("messages %d to %d are too old and no longer kept; going on from the next", after+1, through),
 	}))
 }
+
+func restoreNotice(channel ID, after, through int64, f Format) []byte {
+	return f.frame(nil, through, compact(map[string]any{
+		"error": "restored", "channel": channel.name(),
+		"body": fmt.Sprintf("the store was restored from a backup, and any messages from %d to %d are lost; going on from the next", after+1, through),
+	}))
+}

@@ -149,8 +149,10 @@ func (s *Subscription) sendPage() error {
 		return err
 	}
 	var frames []byte
-	if page.first > s.cursor+1 {
-		frames = expiryNotice(s.topic.channel, s.cursor, page.first-1, s.format)
+	if through := page.first - 1; through > s.cursor && s.hub.store.Restores.IsMessageFloor(through) {
+		frames = restoreNotice(s.topic.channel, s.cursor, through, s.format)
+	} else if through > s.cursor {
+		frames = expiryNotice(s.topic.channel, s.cursor, through, s.format)
 	}
 	if len(page.contents) > 0 {
 		frames = append(frames, page.after(s.cursor, s.topic.channel, s.format)...)

@@ -112,6 +112,8 @@ func firstWord(b []byte) (word string, rest []byte) {
 func (c *client) subscribe(ctx context.Context, name, since string) error {
 	joined := reply{Command: "subscribe", Channel: name, Body: "Joined channel " + name + " successfully"}
 	existing := c.subscriptions[name]
+	ctx, done := c.Store.Attend(ctx)
+	defer done()
 	switch {
 	case existing != nil && since != "":
 		return problem.Conflict.Errorf("already subscribed to %s; unsubscribe first, to start from another id", name)
@@ -158,6 +160,8 @@ func (c *client) list(ctx context.Context) error {
 	if err := c.caller.May(auth.Read); err != nil {
 		return err
 	}
+	ctx, done := c.Store.Attend(ctx)
+	defer done()
 	own, err := c.Hub.Channels(ctx, names.Own(*c.caller))
 	if err != nil {
 		return err
@@ -173,6 +177,8 @@ func (c *client) list(ctx context.Context) error {
 func (c *client) publish(ctx context.Context, name string, message []byte) error {
 	if name != c.channel || len(c.unsent) == 0 || c.size > channel.Batch {
 		c.flush(ctx)
+		ctx, done := c.Store.Attend(ctx)
+		defer done()
 		target, err := channel.Named(ctx, c.Guard.Accounts, *c.caller, auth.Channels, name)
 		if err != nil {
 			return err
@@ -193,6 +199,8 @@ func (c *client) flush(ctx context.Context) {
 	if c.unsent, c.size = nil, 0; len(contents) == 0 {
 		return
 	}
+	ctx, done := c.Store.Attend(ctx)
+	defer done()
 	first, err := c.Hub.Publish(ctx, c.target, contents...)
 	replies := make([]reply, len(contents))
 	for i := range replies {

@@ -16,10 +16,12 @@ import (
 	"github.com/newslett/newslett/pkg/auth"
 	"github.com/newslett/newslett/pkg/problem"
 	"github.com/newslett/newslett/pkg/server"
+	"github.com/newslett/newslett/pkg/store"
 )
 
 // Server holds what the connections share.
 type Server struct {
+	Store *store.Store
 	Hub   *channel.Hub
 	Guard *auth.Guard
 	Meter *server.Meter

@@ -98,8 +98,8 @@ func (b *Board) Get(ctx context.Context, name string) (Pending, bool, error) {
 		pending, ok := b.table.get(name)
 		return pending, ok, nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, store.Patience)
-	defer cancel()
+	ctx, done := b.store.Attend(ctx)
+	defer done()
 	var d device
 	err := b.devices.FindOne(ctx, bson.M{"_id": name}).Decode(&d)
 	if errors.Is(err, mongo.ErrNoDocuments) {
