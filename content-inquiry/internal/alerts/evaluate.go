@@ -104,15 +104,16 @@ func (e *evaluator) learn(ctx context.Context, version int64, head article.ID) e
 func (e *evaluator) matchThrough(ctx context.Context, head article.ID) error {
 	read := e.cursor
 	err := e.archive.Articles.Replay(ctx, read, head, func(event articlelog.Event) error {
-		read += article.ID(len(event.Documents))
+		read = event.Documents[len(event.Documents)-1].ID
 		return e.match(ctx, event.Documents)
 	})
 	if !errors.Is(err, articlelog.ErrTrimmed) {
 		return err
 	}
 	const run = 256
-	for ; read < head; read += run {
-		documents, err := e.archive.Articles.Reanalyze(ctx, read+1, min(read+run, head))
+	restores := e.store.Restores
+	for place, last := restores.Place(read), restores.Place(head); place < last; place += run {
+		documents, err := e.archive.Articles.Reanalyze(ctx, restores.ID(place+1), restores.ID(min(place+run, last)))
 		if err == nil {
 			err = e.match(ctx, documents)
 		}

@@ -12,7 +12,6 @@ import (
 	"github.com/newslett/newslett/content-inquiry/internal/inbox"
 	"github.com/newslett/newslett/pkg/alert"
 	"github.com/newslett/newslett/pkg/api"
-	"github.com/newslett/newslett/pkg/problem"
 	"github.com/newslett/newslett/pkg/query"
 )
 
@@ -22,11 +21,11 @@ func (as *Alerts) Matches(ctx context.Context, a *alert.Alert, page inbox.Page) 
 	if err == nil {
 		err = as.archive.CatchUp(ctx)
 	}
+	if err == nil {
+		err = as.archive.CheckCursor(page.After)
+	}
 	if err != nil {
 		return shown, err
-	}
-	if head := as.archive.Index.Head(); page.After > head {
-		return shown, problem.Invalid.Errorf("since is %d, but this store has issued no id above %d", page.After, head)
 	}
 	if more {
 		shown.Next = &firsts[len(firsts)-1]

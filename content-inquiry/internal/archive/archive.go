@@ -63,12 +63,16 @@ func (a *Archive) Level(ctx context.Context) (store.Counters, error) {
 // Lag counts the stored articles that the index does not have yet.
 func (a *Archive) Lag(ctx context.Context) (float64, error) {
 	counters, err := a.store.Counters(ctx)
-	return float64(max(0, counters[articlelog.Head]-int64(a.Index.Head()))), err
+	place := a.store.Restores.Place
+	return max(0, float64(place(article.ID(counters[articlelog.Head])))-float64(place(a.Index.Head()))), err
 }
 
-// CheckCursor refuses an id that a restore has lost. Its holder may have had
-// some of the articles that were fetched again since, so it is theirs to decide.
+// CheckCursor refuses an id that was never issued, or that a restore has lost. The holder of
+// such a one may have had some of the articles that were fetched again since, so it is theirs to decide.
 func (a *Archive) CheckCursor(id article.ID) error {
+	if head := a.Index.Head(); id > head {
+		return problem.Invalid.Errorf("since is %d, but this store has issued no id above %d", id, head)
+	}
 	if r, lost := a.store.Restores.Lost(id); lost {
 		return problem.Invalid.Errorf("since is %d, but this store was restored on %s from a backup that ends at %d; "+
 			"resume with since=%[3]d, and expect some articles again under new ids", id, r.At.UTC().Format(time.DateOnly), r.Last)

@@ -72,19 +72,15 @@ func (h *Hub) Start(ctx context.Context, since string) (article.ID, error) {
 	if err := h.Archive.CatchUp(ctx); err != nil {
 		return 0, err
 	}
-	head := h.Archive.Index.Head()
 	switch since {
 	case "":
 		return 0, nil
 	case "now":
-		return head, nil
+		return h.Archive.Index.Head(), nil
 	}
 	id, err := strconv.ParseUint(since, 10, 32)
 	if err != nil {
 		return 0, problem.Invalid.Errorf(`since must be an article id or "now"`)
-	}
-	if article.ID(id) > head {
-		return 0, problem.Invalid.Errorf("since is %d, but this store has issued no id above %d", id, head)
 	}
 	return article.ID(id), h.Archive.CheckCursor(article.ID(id))
 }
