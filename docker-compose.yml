@@ -6,6 +6,7 @@ x-service: &service
   build:
     context: .
     dockerfile: deploy/Dockerfile
+  scale: ${NEWSLETT_REPLICAS:-1}
   restart: unless-stopped
   read_only: true
   cap_drop: [ALL]
@@ -21,6 +22,7 @@ x-service: &service
 x-settings: &settings
   NEWSLETT_PRIVATE_NETWORK: "true"
   NEWSLETT_BEHIND_NGINX: "true"
+  NEWSLETT_PROXY_PROTOCOL: "true"
   NEWSLETT_MONGO_URI: ${NEWSLETT_MONGO_URI:-mongodb://mongo:27017/?directConnection=true}
   NEWSLETT_LOCAL_URL: http://${NEWSLETT_LISTEN:-127.0.0.1:3003}
   NEWSLETT_MONGO_DB:
@@ -49,6 +51,7 @@ x-settings: &settings
   NEWSLETT_MAX_FETCHES:
   NEWSLETT_MAX_HOST_FETCHES:
   NEWSLETT_SEGMENT_ARTICLES:
+  NEWSLETT_RETENTION_DAYS:
   NEWSLETT_MAX_QUERY_BYTES:
   NEWSLETT_MAX_QUERY_TERMS:
   NEWSLETT_MAX_QUERY_DEPTH:
@@ -84,7 +87,6 @@ services:
       <<: *settings
       NEWSLETT_LISTEN: 0.0.0.0:3001
       NEWSLETT_READER_LISTEN: ${READER_OFF:-0.0.0.0:1215}
-    ports: ["${NEWSLETT_READER_LISTEN:-127.0.0.1:1215}:1215"]
 
   content-inquiry:
     <<: *service
@@ -101,9 +103,6 @@ services:
       NEWSLETT_LISTEN: 0.0.0.0:3004
       NEWSLETT_PUBSUB_LISTEN: ${PUBSUB_OFF:-0.0.0.0:9000}
       NEWSLETT_PUBLISH_LISTEN: ${PUBLISH_OFF:-0.0.0.0:9080}
-    ports:
-      - ${NEWSLETT_PUBSUB_LISTEN:-127.0.0.1:9000}:9000
-      - ${NEWSLETT_PUBLISH_LISTEN:-127.0.0.1:9080}:9080
 
   community:
     <<: *service
@@ -122,19 +121,23 @@ services:
 
   nginx:
     image: nginx:1.28-alpine
-    command: [nginx, -e, stderr, -p, /tmp, -c, /etc/newslett/nginx.conf]
+    command: [nginx, -e, stderr, -p, /tmp, -c, /etc/newslett/compose.conf]
     user: "101:101"
     restart: unless-stopped
     cap_drop: [ALL]
     ulimits: { nofile: 65536 }
     volumes: ["./nginx:/etc/newslett:ro"]
-    ports: ["${NEWSLETT_LISTEN:-127.0.0.1:3003}:3003"]
+    ports:
+      - ${NEWSLETT_LISTEN:-127.0.0.1:3003}:3003
+      - ${NEWSLETT_READER_LISTEN:-127.0.0.1:1215}:1215
+      - ${NEWSLETT_PUBSUB_LISTEN:-127.0.0.1:9000}:9000
+      - ${NEWSLETT_PUBLISH_LISTEN:-127.0.0.1:9080}:9080
     depends_on:
-      feed-consumer: { condition: service_healthy, restart: true }
-      content-inquiry: { condition: service_healthy, restart: true }
-      community: { condition: service_healthy, restart: true }
-      notifier: { condition: service_healthy, restart: true }
-      web: { condition: service_healthy, restart: true }
+      feed-consumer: { condition: service_healthy }
+      content-inquiry: { condition: service_healthy }
+      community: { condition: service_healthy }
+      notifier: { condition: service_healthy }
+      web: { condition: service_healthy }
     healthcheck:
       test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:3003/status"]
       interval: 10s

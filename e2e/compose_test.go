@@ -1,125 +1,102 @@
 package e2e
 
 import (
-	"encoding/json"
-	"log/slog"
+	"crypto/tls"
+	"fmt"
+	"net"
 	"os"
 	"path/filepath"
 	"regexp"
-	"strings"
 	"testing"
 
 	"github.com/newslett/newslett/e2e/harness"
-	"github.com/newslett/newslett/nginx"
 	"github.com/newslett/newslett/pkg/api"
 	"github.com/newslett/newslett/pkg/storetest"
-	"github.com/newslett/newslett/pkg/tool"
 )
 
-type composeService struct {
-	Command     []string
-	Environment map[string]*string
-	Healthcheck struct{ Test []string }
-	Ports       []struct {
-		HostIP string `json:"host_ip"`
-	}
-	Volumes []struct{ Type string }
-}
-
-// No Docker engine is needed: Compose resolves the file, and each service runs
-// as a process, with its hosts, ports and paths mapped onto this machine.
-func TestComposeFileDoesTheMainJob(t *testing.T) {
+func TestComposeFileDoesTheMainJobAndSurvivesEachReplicasRestart(t *testing.T) {
 	defer parallel(t)()
-	compose := must(tool.Program{Name: "docker-compose", Package: "docker-compose"}.Install(t.Context(), slog.Default()))
-	resolved := must(harness.Start([]string{"NEWSLETT_PUBSUB_LISTEN=", "NEWSLETT_PUBLISH_LISTEN=", "NEWSLETT_READER_LISTEN="}, compose, "--file", filepath.Join(root, "docker-compose.yml"), "config", "--format", "json"))
-	if err := resolved.Wait(); err != nil {
-		t.Fatalf("docker-compose config: %v\n%s", err, &resolved.Stderr)
-	}
-	var file struct{ Services map[string]composeService }
-	storetest.Must(t, json.Unmarshal([]byte(resolved.Stdout.String()), &file))
-	equal(t, "MongoDB's volume", file.Services["mongo"].Volumes[0].Type, "volume")
-
-	configuration, ports := t.TempDir(), map[string]string{}
-	paths := strings.NewReplacer("/data/db", t.TempDir(), "/etc/newslett", configuration, "/tmp", t.TempDir())
-	address := regexp.MustCompile(`(?:(?:[a-z-]+|0\.0\.0\.0|127\.0\.0\.1):|^|listen )(\d{4,5})\b|0\.0\.0\.0`)
-	local := func(text string) string {
-		return paths.Replace(address.ReplaceAllStringFunc(text, func(found string) string {
-			port := address.FindStringSubmatch(found)[1]
-			if port == "" {
-				return "127.0.0.1"
-			}
-			if ports[port] == "" {
-				ports[port] = harness.FreeAddress()
-			}
-			if found == port {
-				return strings.Split(ports[port], ":")[1]
-			}
-			return regexp.MustCompile(`^listen `).FindString(found) + ports[port]
-		}))
-	}
-	for _, name := range []string{"nginx.conf", "upstreams.conf", "listen.conf"} {
-		text := string(must(os.ReadFile(filepath.Join(root, "nginx", name))))
-		if name != "nginx.conf" {
-			text = local(text)
-		} else if os.Geteuid() == 0 { // Compose starts it as an ordinary user
-			text = "user root;\n" + text
-		}
-		storetest.Must(t, os.WriteFile(filepath.Join(configuration, name), []byte(text), 0o644))
-	}
-
-	programs := map[string]string{
-		"mongod":   must(tool.Program{Name: "mongod", Package: "mongodb=7.0"}.Find(t.Context(), slog.Default())),
-		"nginx":    must(nginx.Program.Find(t.Context(), slog.Default())),
-		"newslett": binary,
-	}
-	start := func(s composeService, command []string) *harness.Process {
-		var settings, arguments []string
-		for name, value := range s.Environment {
-			if value != nil {
-				settings = append(settings, name+"="+local(*value))
-			}
-		}
-		for _, argument := range command[1:] {
-			arguments = append(arguments, local(argument))
-		}
-		return must(harness.Start(settings, programs[command[0]], arguments...))
-	}
-	running := map[string]*harness.Process{}
-	for _, name := range append(append([]string{"mongo"}, services...), "nginx") {
-		s := file.Services[name]
-		if name != "mongo" && name != "nginx" {
-			s.Command = append([]string{"newslett"}, s.Command...) // the image's entry point
-		}
-		p := start(s, s.Command)
-		running[name] = p
-		t.Cleanup(func() { _ = p.Stop() })
-		if check := s.Healthcheck.Test; len(check) < 2 {
-			t.Errorf("%s has no health check", name)
-		} else if check[1] == "newslett" {
-			storetest.Must(t, p.Await(func() bool { return start(s, check[1:]).Wait() == nil }))
-		}
+	c := resolveCompose(t, "NEWSLETT_REPLICAS=2")
+	equal(t, "MongoDB's volume", c.Services["mongo"].Volumes[0].Type, "volume")
+	for name, s := range c.Services {
+		equal(t, name+" has a health check", len(s.Healthcheck.Test) > 1, true)
+		equal(t, name+" publishes ports", len(s.Ports) > 0, name == "nginx")
 		for _, port := range s.Ports {
 			equal(t, name+" publishes on", port.HostIP, "127.0.0.1")
 		}
 	}
-	equal(t, "services started", len(running), len(file.Services))
+	equal(t, "services in the file", len(c.Services), len(services)+2)
+	c.run("mongo", "127.0.0.1")
+	originals := map[string]*harness.Process{}
+	for _, name := range services {
+		equal(t, name+"'s replicas", c.Services[name].Scale, 2)
+		originals[name] = c.addReplica(name)
+	}
+	n, site := at(t, c.address("3003")), newSite(t)
+	storetest.Must(t, c.run("nginx", "127.0.0.1").AwaitReady(n.address))
 
-	n, site := at(t, ports["3003"]), newSite(t)
-	storetest.Must(t, running["nginx"].AwaitReady(n.address))
-	sample := start(file.Services["feed-consumer"], []string{"newslett", "feed", "add", "sample", "http://127.0.0.1:3001" + api.SamplePath})
-	storetest.Must(t, sample.Wait())
+	const feedConsumer = "127.0.1.1"
+	storetest.Must(t, c.exec("feed-consumer", feedConsumer, "newslett", "feed", "add", "sample", "http://0.0.0.0:3001"+api.SamplePath).Wait())
 	socket := n.subscribe()
 	socket.send("ferry")
 	socket.expect("…/sample/ferry")
 	n.follow(api.Feed{Name: "port", URL: site.Serve("/feed", harness.RSS(story("new", "Ferries")))})
 	socket.expect(link("new"))
-	worker := connect(t, ports["9000"])
+	worker := connect(t, c.address("9000"))
 	worker.say("subscribe jobs", "…Joined…")
-	at(t, ports["9080"]).answers(200, "published", "POST", "/publish/jobs", "go")
+	at(t, c.address("9080")).answers(200, "published", "POST", "/publish/jobs", "go")
 	worker.expect(delivery("jobs", 1, "go"))
-	n.signUp("member")
-	connect(t, ports["1215"]).expect(`{"msgType":"_#TOKEN#_"…`)
+	member := n.signUp("member")
+	connect(t, c.address("1215")).login("member", password, true)
 	n.answers(201, "", "POST", "/notifications/D", "")
+
+	// nginx is told nothing of the new replicas, and the first ones stop under steady calls.
+	for _, name := range services {
+		c.addReplica(name)
+	}
+	c.awaitLookups()
+	published, stopped := 1, make(chan struct{})
+	go func() {
+		defer close(stopped)
+		for _, p := range originals {
+			equal(t, "how a replica ended", p.Stop(), nil)
+		}
+	}()
+	for over := false; !over; published++ {
+		select {
+		case <-stopped:
+			over = true
+		default:
+		}
+		must(member.Me(n.ctx))
+		n.add("notes", fmt.Sprint("note", published), "tide")
+		equal(t, "articles", len(n.titles("tide")), published)
+		must(n.Publish(n.ctx, "jobs", "", "more"))
+	}
+	worker = connect(t, c.address("9000"))
+	worker.say("subscribe jobs 1", "…Joined…")
+	for id := 2; id <= published; id++ {
+		worker.expect(delivery("jobs", id, "more"))
+	}
+	last := connect(t, c.address("9000")) // as with echo … | nc
+	last.say("publish jobs last")
+	storetest.Must(t, last.Conn.(*net.TCPConn).CloseWrite())
+	last.expect("…Published…")
+	connect(t, c.address("1215")).login("member", password, true)
+}
+
+func TestBehindNginxATCPPortLimitsEachClientAndNotNginx(t *testing.T) {
+	defer parallel(t)()
+	certFile, keyFile, trusting := certificate(t)
+	channels := harness.FreeAddress()
+	serve(t, "NEWSLETT_PUBLIC_URL=https://news.example", "NEWSLETT_TLS_CERT="+certFile, "NEWSLETT_TLS_KEY="+keyFile,
+		"NEWSLETT_PUBSUB_LISTEN="+channels, "NEWSLETT_PROXY_PROTOCOL=true", "NEWSLETT_MAX_CLIENT_CONNECTIONS=1")
+	trusting.ServerName = "127.0.0.1"
+	for i, client := range []string{"127.0.0.2", "127.0.0.3", "127.0.0.2"} {
+		conn := connect(t, channels)
+		conn.say("PROXY TCP4 " + client + " 127.0.0.1 4000 9000")
+		equal(t, client+" is let in", tls.Client(conn.Conn, trusting).Handshake() == nil, i < 2)
+	}
 }
 
 func TestComposeAndTheDocsCoverEverySetting(t *testing.T) {

@@ -35,7 +35,7 @@ var encoding = expfmt.NewFormat(expfmt.TypeProtoDelim)
 
 // Process is one run of `newslett serve`.
 type Process struct {
-	// Name is its host and port, so one that restarts takes its own place.
+	// Name is its host and address, so one that restarts takes its own place.
 	Name     string `bson:"_id"`
 	Services string `bson:"services"`
 	Version  string `bson:"version"`

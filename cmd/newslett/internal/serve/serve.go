@@ -6,7 +6,6 @@ import (
 	"context"
 	"crypto/tls"
 	"fmt"
-	"net"
 	"os"
 	"slices"
 	"strings"
@@ -131,9 +130,8 @@ func (c *Command) listen(kinds []Kind) (open listeners, err error) {
 
 // process describes this one to the others.
 func (c *Command) process(version Version) roster.Process {
-	host, _ := os.Hostname() // without one, the port must do
-	_, port, _ := net.SplitHostPort(c.Listen)
-	return roster.Process{Name: net.JoinHostPort(host, port), Services: cmp.Or(strings.Join(c.Services, ","), "all"), Version: string(version)}
+	host, _ := os.Hostname() // without one, the address must do
+	return roster.Process{Name: host + "/" + c.Listen, Services: cmp.Or(strings.Join(c.Services, ","), "all"), Version: string(version)}
 }
 
 // baseURL is the address under which people reach the server.
