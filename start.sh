@@ -78,7 +78,9 @@ fi
 if [ "$runner" = compose ]; then start_with_compose; else start_as_processes; fi
 
 if [ ! -e "$NEWSLETT_DATA/sampled" ] && [ -z "${NEWSLETT_PUBLIC_URL:-}" ]; then
-	call feed add sample "$own_url/newslett/api/feed/sample.xml" || true
+	if [ "$(call feed list | wc -l)" -le 1 ]; then # only the heading: nothing was restored
+		call feed add sample "$own_url/newslett/api/feed/sample.xml" || true
+	fi
 	: >"$NEWSLETT_DATA/sampled"
 fi
 
