@@ -9,6 +9,7 @@ RUN go build -trimpath -ldflags "-s -w -X main.version=${VERSION}" -o /newslett 
 
 FROM gcr.io/distroless/static-debian12:nonroot
 COPY --from=build /newslett /usr/local/bin/newslett
+COPY LICENSE THIRD-PARTY-NOTICES.txt /usr/share/doc/newslett/
 USER 65532:65532
 ENTRYPOINT ["newslett"]
 CMD ["serve"]
