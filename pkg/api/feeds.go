@@ -37,6 +37,34 @@ type FeedHealth struct {
 	PushedUntil   time.Time `json:"pushedUntil,omitzero" doc:"The end of the current WebSub subscription."`
 }
 
+// What a FeedQuery can show.
+const (
+	ShowAll       = "all"
+	ShowFailing   = "failing"
+	ShowSummaries = "summaries"
+	ShowQuiet     = "quiet"
+	ShowWaiting   = "waiting"
+)
+
+// FeedQuery chooses a part of a list of feeds.
+type FeedQuery struct {
+	Text     string `query:"q" doc:"A part of the name, the address or the category."`
+	Name     string `query:"name" doc:"A whole name."`
+	Category string `query:"category" doc:"A category, with those below it."`
+	Show     string `query:"show" default:"all" enum:"all,failing,summaries,quiet,waiting" doc:"all, failing, summaries (only), quiet (for 30 days) or waiting (for a first poll)."`
+	Sort     string `query:"sort" default:"name" enum:"name,changed,articles" doc:"name, changed or articles."`
+	Offset   int    `query:"offset" minimum:"0"`
+	Limit    int    `query:"limit" default:"50" minimum:"0"`
+}
+
+// FeedPage answers a FeedQuery.
+type FeedPage struct {
+	Feeds      []FeedHealth   `json:"feeds"`
+	Counts     map[string]int `json:"counts" doc:"How many feeds each value of show would give, if any."`
+	Listed     int            `json:"listed" doc:"The feeds in the whole list."`
+	Categories []string       `json:"categories" doc:"Those of the whole list."`
+}
+
 // PreviewRequest is the settings of a Feed that decide what its articles hold.
 type PreviewRequest struct {
 	URL                string `json:"rssUrl"`

@@ -3,6 +3,7 @@ package client
 import (
 	"context"
 	"io"
+	"strconv"
 
 	"github.com/newslett/newslett/pkg/api"
 )
@@ -12,6 +13,12 @@ const feedsPath = api.Prefix + "/feed/rss"
 // Feeds lists the caller's feeds.
 func (c *Client) Feeds(ctx context.Context) ([]api.FeedHealth, error) {
 	return call[[]api.FeedHealth](ctx, c, "GET", feedsPath, nil)
+}
+
+// BrowseFeeds returns a part of the caller's feeds. With a limit of 0 it only counts.
+func (c *Client) BrowseFeeds(ctx context.Context, q api.FeedQuery) (api.FeedPage, error) {
+	return call[api.FeedPage](ctx, c, "GET", withQuery(api.Prefix+"/feed/health", "q", q.Text, "name", q.Name, "category", q.Category,
+		"show", q.Show, "sort", q.Sort, "offset", strconv.Itoa(q.Offset), "limit", strconv.Itoa(q.Limit)), nil)
 }
 
 // AddFeed follows a feed. Its first poll starts at once, but is not waited for.

@@ -197,7 +197,7 @@ func (d *draft) activeAt(url string) *tie {
 
 func (d *draft) checkFree(name string) error {
 	if d.active(name) != nil {
-		return problem.Conflict.Errorf("a feed named %q already exists; choose another name, or change it with PUT", name)
+		return problem.Conflict.Errorf("a feed named %q already exists; choose another name, or edit that feed", name)
 	}
 	return nil
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/newslett/newslett/feed-consumer/internal/source"
 	"github.com/newslett/newslett/pkg/api"
 	"github.com/newslett/newslett/pkg/auth"
@@ -105,12 +107,12 @@ func (l *List) RemoveAll(ctx context.Context, owner string, names []string, purg
 		return err
 	}
 	defer l.hooks.Erase() // which also finishes what fails here
+	var erasing errgroup.Group
+	erasing.SetLimit(16) // their writes then share the waits for the disk
 	for _, id := range purged {
-		if err := cmp.Or(l.documents.Drop(ctx, id), l.articles.Erase(ctx, id)); err != nil {
-			return err
-		}
+		erasing.Go(func() error { return cmp.Or(l.documents.Drop(ctx, id), l.articles.Erase(ctx, id)) })
 	}
-	return nil
+	return erasing.Wait()
 }
 
 // drop hides whatever the owner has had under a name, and returns the sources that nobody is left to see.

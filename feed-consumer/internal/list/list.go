@@ -7,6 +7,9 @@ import (
 	"context"
 	"slices"
 
+	lru "github.com/hashicorp/golang-lru/v2"
+	"golang.org/x/sync/errgroup"
+
 	"github.com/newslett/newslett/feed-consumer/internal/document"
 	"github.com/newslett/newslett/feed-consumer/internal/source"
 	"github.com/newslett/newslett/pkg/api"
@@ -21,6 +24,8 @@ import (
 
 // List holds everybody's lists.
 type List struct {
+	store     *store.Store
+	shelves   *lru.Cache[string, shelf]
 	follows   *follow.Store
 	sources   *source.Store
 	articles  *articlelog.Log
@@ -47,8 +52,9 @@ type Hooks struct {
 
 // New returns the lists in a store.
 func New(db *store.Store, sources *source.Store, guard *outbound.Guard, quota Quota, hooks Hooks) *List {
+	shelves, _ := lru.New[string, shelf](shelvesKept) // fails only for a size below 1
 	l := &List{
-		follows: follow.New(db), sources: sources, articles: articlelog.New(db), documents: document.New(db),
+		store: db, shelves: shelves, follows: follow.New(db), sources: sources, articles: articlelog.New(db), documents: document.New(db),
 		outbound: guard, quota: quota, hooks: hooks, turn: make(chan struct{}, 1),
 	}
 	l.additions = batch.NewQueue(l.addAll, func(*addition) float64 { return 1.0 / editSize })
@@ -57,12 +63,22 @@ func New(db *store.Store, sources *source.Store, guard *outbound.Guard, quota Qu
 
 // Feeds returns an owner's feeds, by name.
 func (l *List) Feeds(ctx context.Context, owner string) ([]api.FeedHealth, error) {
-	follows, sources, err := l.load(ctx, owner)
+	follows, err := l.follows.List(ctx, owner)
 	if err != nil {
 		return nil, err
 	}
-	counts, err := l.articles.Counts(ctx, sourceIDs(follows)...)
-	if err != nil {
+	return l.health(ctx, follows)
+}
+
+func (l *List) health(ctx context.Context, follows []*follow.Follow) ([]api.FeedHealth, error) {
+	var counts map[source.ID]int
+	var counting errgroup.Group
+	counting.Go(func() (err error) {
+		counts, err = l.articles.Remaining(ctx, sourceIDs(follows)...)
+		return err
+	})
+	sources, err := l.sourcesOf(ctx, follows)
+	if err := cmp.Or(err, counting.Wait()); err != nil {
 		return nil, err
 	}
 	feeds := make([]api.FeedHealth, 0, len(follows))
@@ -115,17 +131,13 @@ func (l *List) sourcesNamed(ctx context.Context, owner string, names []string) (
 	return slices.Compact(slices.Sorted(slices.Values(ids))), nil
 }
 
-func (l *List) load(ctx context.Context, owner string) ([]*follow.Follow, map[source.ID]*source.Source, error) {
-	follows, err := l.follows.List(ctx, owner)
-	if err != nil {
-		return nil, nil, err
-	}
+func (l *List) sourcesOf(ctx context.Context, follows []*follow.Follow) (map[source.ID]*source.Source, error) {
 	found, err := l.sources.ByID(ctx, sourceIDs(follows))
 	sources := make(map[source.ID]*source.Source, len(found))
 	for _, s := range found {
 		sources[s.ID] = s
 	}
-	return follows, sources, err
+	return sources, err
 }
 
 // Listed is a feed, with what only this service needs to know of it.
@@ -150,7 +162,11 @@ func listed(f *follow.Follow, s *source.Source) *Listed {
 
 // Polled returns an owner's feeds that have a URL, by name.
 func (l *List) Polled(ctx context.Context, owner string) (feeds []*Listed, err error) {
-	follows, sources, err := l.load(ctx, owner)
+	follows, err := l.follows.List(ctx, owner)
+	if err != nil {
+		return nil, err
+	}
+	sources, err := l.sourcesOf(ctx, follows)
 	for _, f := range follows {
 		if s := sources[f.Source]; s != nil && s.Polled {
 			feeds = append(feeds, listed(f, s))
@@ -188,7 +204,7 @@ func (l *List) CheckImport(ctx context.Context, owner string) error {
 		return err
 	}
 	sources, sourcesErr := l.sources.ByID(ctx, sourceIDs(follows))
-	counts, countsErr := l.articles.Counts(ctx, sourceIDs(follows)...)
+	counts, countsErr := l.articles.Remaining(ctx, sourceIDs(follows)...)
 	imported := 0
 	for _, s := range sources {
 		if s.Settings.URL == "" {

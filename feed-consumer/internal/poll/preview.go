@@ -27,7 +27,7 @@ func (p *Poller) Preview(ctx context.Context, s *source.Source) (api.Preview, er
 	response.Close()
 	articles, err := p.Ingester.Preview(ctx, s, parsed)
 	return api.Preview{
-		URL: s.URL(), Entries: len(parsed.Entries), Articles: articles,
+		Title: parsed.Title, URL: s.URL(), Entries: len(parsed.Entries), Articles: articles,
 		SummariesOnly: s.Settings.ContentLocation == api.FromContent && parsed.CarriesOnlySummaries(),
 	}, err
 }

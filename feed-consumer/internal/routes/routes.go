@@ -42,6 +42,7 @@ func (h *Routes) Add(r *server.Router) {
 		return server.Route{Needs: needs, Lasting: needs == auth.Feeds, Method: method, Path: api.Prefix + "/feed" + path, ID: id, Summary: summary}
 	}
 	server.Handle(r, route("GET", "/rss", "listFeeds", "List feeds, with their health"), h.feeds)
+	server.Handle(r, route("GET", "/health", "browseFeeds", "Filter, count and page through the feeds"), h.browse)
 	server.Handle(r, route("POST", "/rss", "addFeed", "Add a feed, and poll it at once"), h.add)
 	server.Handle(r, route("PUT", "/rss", "updateFeed", "Replace the settings of the feed with this name"), h.update)
 	server.Handle(r, route("PATCH", "/rss", "changeFeeds", "Set the same thing on many feeds"), h.change)
@@ -71,6 +72,10 @@ func (h *Routes) Add(r *server.Router) {
 
 func (h *Routes) feeds(ctx context.Context, _ *struct{}) (*server.Body[[]api.FeedHealth], error) {
 	return server.Reply(h.List.Feeds(ctx, auth.From(ctx).Owner))
+}
+
+func (h *Routes) browse(ctx context.Context, in *api.FeedQuery) (*server.Body[api.FeedPage], error) {
+	return server.Reply(h.List.Browse(ctx, auth.From(ctx).Owner, *in))
 }
 
 func (h *Routes) add(ctx context.Context, in *server.Body[api.Feed]) (*server.Body[api.Status], error) {
