@@ -121,19 +121,28 @@ func (n *newslett) crashAndRestart() {
 
 // behindProxy runs nginx in front of one process for each service.
 func behindProxy(t *testing.T, settings ...string) (front *newslett, back map[string]*newslett) {
-	settings, back = slices.Concat(database(t), []string{"NEWSLETT_BEHIND_NGINX=true"}, settings), map[string]*newslett{}
+	return behindProxyAt(t, harness.FreeAddress(), settings...)
+}
+
+func behindProxyAt(t *testing.T, address string, settings ...string) (front *newslett, back map[string]*newslett) {
+	ours := []string{"NEWSLETT_BEHIND_NGINX=true", "NEWSLETT_API_URL=http://" + address, "NEWSLETT_LOCAL_URL=http://" + address}
+	settings, back = slices.Concat(database(t), ours, settings), map[string]*newslett{}
 	upstreams := map[string][]string{}
 	for _, name := range services {
 		back[name] = launch(t, settings, name)
 		upstreams[name] = []string{back[name].address}
 	}
-	front = proxy(t, upstreams)
+	front = proxyAt(t, address, upstreams)
 	front.settings = settings
 	return front, back
 }
 
 func proxy(t *testing.T, upstreams map[string][]string) *newslett {
-	front := at(t, harness.FreeAddress())
+	return proxyAt(t, harness.FreeAddress(), upstreams)
+}
+
+func proxyAt(t *testing.T, address string, upstreams map[string][]string) *newslett {
+	front := at(t, address)
 	front.process = must(harness.StartProxy(t.TempDir(), front.address, upstreams))
 	t.Cleanup(front.stop)
 	storetest.Must(t, front.process.AwaitReady(front.address))

@@ -3,9 +3,12 @@
 package web
 
 import (
+	"cmp"
 	"context"
+	"net"
 
 	"github.com/newslett/newslett/pkg/server"
+	"github.com/newslett/newslett/web/internal/pages"
 )
 
 // Config holds the service's settings.
@@ -14,13 +17,15 @@ type Config struct {
 }
 
 // Service implements server.Service.
-type Service struct{}
+type Service struct{ site pages.Site }
 
-// New returns the service.
-func New(server.Env, Config) *Service { return &Service{} }
+// New returns the service of a process that listens at an address.
+func New(env server.Env, config Config, own net.Addr) *Service {
+	return &Service{pages.Site{APIURL: cmp.Or(config.APIURL, "http://"+own.String()), BaseURL: env.BaseURL}}
+}
 
-// Routes adds the service's routes.
-func (s *Service) Routes(*server.Router) {}
+// Routes adds the pages.
+func (s *Service) Routes(r *server.Router) { r.Pages(s.site.Handler(r)) }
 
 // Run has nothing to do.
 func (s *Service) Run(context.Context) {}

@@ -2,6 +2,7 @@ package serve
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"net"
 	"net/http"
@@ -53,8 +54,8 @@ var Kinds = []Kind{{
 	},
 }, {
 	Name: "web", blank: &web.Service{},
-	start: func(_ context.Context, env server.Env, s *Settings, _ listeners) (server.Service, error) {
-		return web.New(env, s.Web), nil
+	start: func(_ context.Context, env server.Env, s *Settings, open listeners) (server.Service, error) {
+		return web.New(env, s.Web, open[APIPort].Addr()), nil
 	},
 }}
 
@@ -82,17 +83,20 @@ func routerFor(options server.Options, services ...server.Service) *server.Route
 		})
 
 	// The document covers every service, whichever of them this process runs.
-	everything := sync.OnceValue(func() *server.Router {
+	document := sync.OnceValues(func() ([]byte, error) {
 		blanks := []server.Service{&metrics{}}
 		for _, kind := range Kinds {
 			blanks = append(blanks, kind.blank)
 		}
-		return routerFor(options, blanks...)
+		return json.Marshal(routerFor(options, blanks...).OpenAPI())
 	})
 	r.HandleRaw(server.Route{Method: "GET", Path: api.Prefix + "/openapi.json", ID: "openAPI", Needs: auth.Read, Summary: "This document"},
-		server.Raw{Gives: "application/json"}, func(w http.ResponseWriter, _ *http.Request) error {
-			server.WriteJSON(w, everything().OpenAPI())
-			return nil
+		server.Raw{Gives: "application/json"}, func(w http.ResponseWriter, req *http.Request) error {
+			encoded, err := document()
+			if err != nil {
+				return err
+			}
+			return server.Static("application/json", encoded)(w, req)
 		})
 	return r
 }

@@ -1,0 +1,17 @@
+// What the scripts use of htmx, for the type checker.
+declare const htmx: { process(element: Element): void };
+
+type HtmxEvent = CustomEvent<{
+  xhr: XMLHttpRequest;
+  successful: boolean;
+  requestConfig: { formData: FormData; triggeringEvent?: Event };
+}>;
+
+interface DocumentEventMap {
+  "htmx:afterRequest": HtmxEvent;
+  "htmx:afterSwap": HtmxEvent;
+  "htmx:beforeRequest": HtmxEvent;
+  "htmx:responseError": HtmxEvent;
+  "htmx:sendError": HtmxEvent;
+  "live-added": Event;
+}

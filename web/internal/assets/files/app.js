@@ -1,0 +1,120 @@
+// What links, forms and htmx cannot do alone. Attributes in the templates ask for each behaviour.
+import { announce, detailOf, notify } from "./notice.js";
+import "./live.js";
+import "./upload.js";
+
+/**
+ * Handles an event for each element that matches, now or later.
+ * @template {keyof DocumentEventMap} Type
+ * @param {Type} type
+ * @param {string} selector
+ * @param {(element: HTMLElement, event: DocumentEventMap[Type]) => void} handle
+ */
+function on(type, selector, handle) {
+  const listener = (/** @type {DocumentEventMap[Type]} */ event) => {
+    const element = event.target instanceof Element && event.target.closest(selector);
+    if (element instanceof HTMLElement) handle(element, event);
+  };
+  document.addEventListener(type, listener, true);
+}
+
+const clock = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeStyle: "short" });
+
+/** Fills in what only the browser knows. @param {ParentNode} root */
+function localise(root) {
+  for (const time of root.querySelectorAll("time")) {
+    time.title = clock.format(new Date(time.dateTime));
+    if ("clock" in time.dataset) time.textContent = time.title;
+  }
+  for (const field of root.querySelectorAll("[data-zone]")) {
+    if (!field.getAttribute("value")) field.setAttribute("value", clock.resolvedOptions().timeZone);
+  }
+  root.querySelector("#zones")?.replaceChildren(...Intl.supportedValuesOf("timeZone").map((zone) => new Option(zone)));
+}
+localise(document);
+on("live-added", "*", localise);
+on("htmx:afterSwap", "*", (swapped, { detail }) => {
+  localise(swapped);
+  // A control that replaced itself hands the keyboard on to what took its place.
+  if (document.activeElement === document.body && ["click", "submit"].includes(detail.requestConfig.triggeringEvent?.type ?? "")) {
+    /** @type {HTMLElement | null} */ (swapped.querySelector("a, button"))?.focus({ preventScroll: true });
+  }
+  announce(swapped.querySelector("[data-announce]")?.textContent);
+});
+
+on("htmx:responseError", "*", (_, { detail }) => notify(detailOf(detail.xhr.responseText), true));
+on("htmx:sendError", "*", () => notify(detailOf(""), true));
+on("htmx:afterRequest", "[data-reset]", (form, { detail }) => {
+  // Whatever was typed since it was sent stays.
+  for (const field of form.querySelectorAll("input, textarea")) {
+    const { name, value, type } = /** @type {HTMLInputElement} */ (field);
+    const sent = String(detail.requestConfig.formData.get(name));
+    if (detail.successful && type !== "hidden" && value.startsWith(sent)) Object.assign(field, { value: value.slice(sent.length) });
+  }
+});
+// A part that refreshes itself waits while a sheet is open, which it might replace.
+on("htmx:beforeRequest", "#chat-side", (_, event) => document.querySelector(":popover-open") && event.preventDefault());
+
+// A list that narrows as one types keeps its address current. Only the first
+// change after a pause makes a step in the history, so Back undoes a whole search.
+let lastTyped = Number.NEGATIVE_INFINITY;
+let shown = location.search;
+on("htmx:afterRequest", "[data-address]", (form, { detail }) => {
+  if (!detail.successful) return;
+  const address = new URL(detail.xhr.responseURL);
+  address.search = `${new URLSearchParams([...address.searchParams].filter(([, value]) => value))}`;
+  history[performance.now() - lastTyped > 5000 ? "pushState" : "replaceState"](null, "", address);
+  [lastTyped, shown] = [performance.now(), location.search];
+  document.title = `${[address.searchParams.get("q"), form.dataset.address].filter(Boolean).join(" – ")} · Newslett`;
+});
+addEventListener("popstate", () => location.search !== shown && location.reload());
+
+on("submit", "form", (form, event) => {
+  const question = event.submitter?.dataset.confirm ?? form.querySelector("option[data-confirm]:checked")?.getAttribute("data-confirm");
+  if (form.ariaBusy || (question && !confirm(question))) {
+    event.preventDefault();
+    event.stopPropagation();
+  } else if (!form.hasAttribute("hx-post") && (event.submitter?.getAttribute("formmethod") ?? form.getAttribute("method")) === "post") {
+    for (const busy of [form, event.submitter]) busy?.setAttribute("aria-busy", "true");
+  }
+});
+addEventListener("pageshow", () => {
+  for (const busy of document.querySelectorAll("[aria-busy]")) busy.removeAttribute("aria-busy");
+});
+
+on("click", "[data-copy]", async ({ dataset: { copy = "" } }) => {
+  try {
+    await navigator.clipboard.writeText(copy);
+    notify("Copied.");
+  } catch {
+    prompt("Copy this:", copy); // the clipboard is closed to pages on plain HTTP
+  }
+});
+
+on("change", ".bulk", (form, { target }) => {
+  const boxes = /** @type {HTMLInputElement[]} */ ([...form.querySelectorAll("tbody input")]);
+  if (target instanceof HTMLInputElement && "tickAll" in target.dataset) {
+    for (const box of boxes) box.checked = target.checked;
+  }
+  form.querySelector("[data-ticked]")?.replaceChildren(`${boxes.filter((box) => box.checked).length} ticked`);
+});
+
+on("keydown", "[data-arrows]", (list, event) => {
+  const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+  const stops = /** @type {HTMLElement[]} */ ([...list.querySelectorAll("input, a")]);
+  if (step) {
+    event.preventDefault();
+    stops[stops.findIndex((stop) => stop.matches(":focus")) + step]?.focus();
+  } else if (event.key === "Escape") {
+    list.querySelector(".dropdown")?.remove();
+    stops[0]?.focus();
+  }
+});
+
+on("keydown", "*", (focused, event) => {
+  if (event.key !== "/" || event.ctrlKey || event.metaKey || focused.matches("input, textarea, select")) return;
+  event.preventDefault();
+  const field = document.querySelector("input[data-slash]");
+  if (field instanceof HTMLInputElement && field.checkVisibility()) field.focus();
+  else location.assign("/search");
+});

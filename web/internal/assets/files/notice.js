@@ -1,0 +1,35 @@
+// Telling people what happened: on the screen, and through a screen reader.
+
+const notice = /** @type {HTMLElement} */ (document.getElementById("notice"));
+let fading = 0;
+
+/** @param {string | null | undefined} text */
+export function announce(text) {
+  if (text) document.getElementById("announcer")?.replaceChildren(text);
+}
+
+/** Shows a notice. A failure stays until it is dismissed. @param {string} text */
+export function notify(text, failed = false) {
+  notice.querySelector("p")?.replaceChildren(text);
+  notice.classList.toggle("failed", failed);
+  notice.hidden = false;
+  announce(text);
+  clearTimeout(fading);
+  if (!failed) fading = setTimeout(dismiss, 6000);
+}
+
+function dismiss() {
+  notice.hidden = true;
+}
+
+/** Returns what the body of an error says to fix. @param {string} body @returns {string} */
+export function detailOf(body) {
+  try {
+    return JSON.parse(body).detail;
+  } catch {
+    return "Newslett is not answering. Check your connection, and try again.";
+  }
+}
+
+notice.querySelector("button")?.addEventListener("click", dismiss);
+if (!notice.hidden) notify(notice.querySelector("p")?.textContent ?? "", notice.classList.contains("failed"));
