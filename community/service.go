@@ -10,6 +10,7 @@ import (
 	"github.com/newslett/newslett/community/internal/likes"
 	"github.com/newslett/newslett/community/internal/people"
 	"github.com/newslett/newslett/community/internal/pictures"
+	"github.com/newslett/newslett/community/internal/recommend"
 	"github.com/newslett/newslett/community/internal/routes"
 	"github.com/newslett/newslett/community/internal/walls"
 	"github.com/newslett/newslett/pkg/auth"
@@ -21,13 +22,14 @@ import (
 
 // Config holds the service's settings.
 type Config struct {
-	MaxMemberTokens int             `default:"100" help:"Most API tokens that a member can have."`
-	MaxFriends      int             `default:"1000" help:"Most friends that a member can have, with their requests sent, and most requests waiting for them."`
-	MaxMemberLikes  int             `default:"10000" help:"Most articles that a member can like."`
-	MaxTextBytes    int             `default:"8192" help:"Longest post, comment or chat message."`
-	Walls           walls.Limits    `embed:""`
-	Pictures        pictures.Limits `embed:""`
-	Chats           chat.Limits     `embed:""`
+	MaxMemberTokens int                `default:"100" help:"Most API tokens that a member can have."`
+	MaxFriends      int                `default:"1000" help:"Most friends that a member can have, with their requests sent, and most requests waiting for them."`
+	MaxMemberLikes  int                `default:"10000" help:"Most articles that a member can like."`
+	MaxTextBytes    int                `default:"8192" help:"Longest post, comment or chat message."`
+	Walls           walls.Limits       `embed:""`
+	Pictures        pictures.Limits    `embed:""`
+	Chats           chat.Limits        `embed:""`
+	Recommend       recommend.Settings `embed:""`
 }
 
 // Service implements server.Service.
@@ -46,12 +48,13 @@ func New(ctx context.Context, env server.Env, config Config) (*Service, error) {
 	parts.Likes, errs[2] = likes.Open(ctx, env.Store, sources, config.MaxMemberLikes)
 	parts.Walls, errs[3] = walls.Open(ctx, env.Store, parts.People, parts.Likes, config.Walls, config.MaxTextBytes)
 	parts.Chats, errs[4] = chat.Open(ctx, env.Store, parts.People, env.Guard.Credentials, config.Chats, config.MaxTextBytes)
-	parts.People.Announce, parts.Likes.Changed = s.announce, func(context.Context, *people.Member) error { return nil }
+	parts.Recommender, errs[5] = recommend.Open(ctx, env.Store, parts.People, parts.Likes, sources, config.Recommend, env.Log)
+	parts.People.Announce, parts.Likes.Changed = s.announce, parts.Recommender.Liked
 	return s, errors.Join(errs[:]...)
 }
 
 func (s *Service) announce(ctx context.Context, e people.Event) error {
-	for _, tell := range []func(context.Context, people.Event) error{s.routes.Walls.Announce, s.routes.Chats.Announce} {
+	for _, tell := range []func(context.Context, people.Event) error{s.routes.Walls.Announce, s.routes.Chats.Announce, s.routes.Recommender.Announce} {
 		if err := tell(ctx, e); err != nil {
 			return err
 		}
@@ -73,7 +76,7 @@ func (s *Service) Routes(r *server.Router) { s.routes.Add(r) }
 
 // Run serves chats, makes recommendations and erases deleted members until ctx ends.
 func (s *Service) Run(ctx context.Context) {
-	server.RunAll(ctx, s.routes.Chats.Run, s.routes.Guard.Accounts.Eraser(auth.Community, s.erase))
+	server.RunAll(ctx, s.routes.Chats.Run, s.routes.Recommender.Run, s.routes.Guard.Accounts.Eraser(auth.Community, s.erase))
 }
 
 // Ready reports whether the store answers.

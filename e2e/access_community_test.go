@@ -50,6 +50,8 @@ func communityAccess(c cast) []accessRow {
 		{"PUT ~/likes/{articleId}", like, "", [5]int{401, 404, 204, 403, 403}},
 		{"GET ~/likes", "", "", [5]int{401, 200, 200, 200, 403}},
 		{"GET ~/likes/ids", "", "", [5]int{401, 200, 200, 200, 403}},
+		{"GET ~/recommendations", "", "", [5]int{401, 200, 200, 200, 403}},
+		{"POST ~/recommendations", "", "", [5]int{401, 200, 200, 403, 403}},
 		{"DELETE ~/likes/{articleId}", like, "", [5]int{401, 204, 204, 403, 403}},
 
 		{"GET ~/chats", "", "", [5]int{401, 200, 200, 403, 403}},

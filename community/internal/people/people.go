@@ -49,6 +49,8 @@ const (
 	Unfriended
 	ChangedAffiliation
 	ChangedInterests
+	// Left has the member as they last were.
+	Left
 )
 
 // Open prepares the collection.
@@ -167,8 +169,10 @@ func (p *People) Erase(ctx context.Context, owner string) error {
 		} else if err != nil {
 			return err
 		}
-		_, err := p.profiles.UpdateMany(ctx, bson.M{"_id": bson.M{"$in": m.circle()}}, untie(owner))
-		return err
+		if _, err := p.profiles.UpdateMany(ctx, Among(m.circle()), untie(owner)); err != nil {
+			return err
+		}
+		return p.Announce(ctx, Event{Kind: Left, Member: &m})
 	})
 }
 

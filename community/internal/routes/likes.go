@@ -14,6 +14,9 @@ type (
 	articlePath struct {
 		ID uint32 `path:"articleId"`
 	}
+	recommendationsQuery struct {
+		Limit int `query:"limit" default:"5" minimum:"1" maximum:"20"`
+	}
 	likedQuery struct {
 		Among []int64 `query:"among" maxItems:"1000" doc:"Article ids, with commas between them."`
 	}
@@ -39,5 +42,13 @@ func (h *Routes) addLikes(r *server.Router) {
 				ids = slices.DeleteFunc(ids, func(id uint32) bool { return !slices.Contains(in.Among, int64(id)) })
 			}
 			return api.Liked{IDs: ids}, err
+		})
+	answer(h, r, route(auth.Read, "GET", "/recommendations", 200, "listRecommendations", "List the articles that are recommended to you"),
+		func(ctx context.Context, viewer *people.Member, in *recommendationsQuery) (api.Recommendations, error) {
+			return h.Recommender.Latest(ctx, viewer, in.Limit)
+		})
+	answer(h, r, route(auth.Account, "POST", "/recommendations", 200, "recommendOthers", "Have others recommended"),
+		func(ctx context.Context, viewer *people.Member, in *recommendationsQuery) (api.Recommendations, error) {
+			return h.Recommender.Others(ctx, viewer, in.Limit)
 		})
 }

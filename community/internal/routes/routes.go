@@ -8,6 +8,7 @@ import (
 	"github.com/newslett/newslett/community/internal/likes"
 	"github.com/newslett/newslett/community/internal/people"
 	"github.com/newslett/newslett/community/internal/pictures"
+	"github.com/newslett/newslett/community/internal/recommend"
 	"github.com/newslett/newslett/community/internal/walls"
 	"github.com/newslett/newslett/pkg/api"
 	"github.com/newslett/newslett/pkg/auth"
@@ -21,6 +22,7 @@ type Routes struct {
 	Walls           *walls.Walls
 	Likes           *likes.Likes
 	Chats           *chat.Chats
+	Recommender     *recommend.Recommender
 	Guard           *auth.Guard
 	MaxMemberTokens int
 }

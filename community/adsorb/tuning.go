@@ -1,0 +1,47 @@
+package adsorb
+
+// Tuning is the weights of the edges, and the bounds of a walk. A damping d
+// scales an edge by a node's degree to the power of -d.
+type Tuning struct {
+	// EvenLikes is the number of likes at which they count as much as a member's interests.
+	EvenLikes float64
+
+	// ArticleDamping makes a like that few share say more about who is alike.
+	ArticleDamping float64
+	// MemberDamping and TasteDamping make somebody less alike who likes much, or mostly what is popular.
+	MemberDamping, TasteDamping float64
+	// FriendShare is what a friend gets, where the most alike member gets 1. FriendDamping applies to both ends.
+	FriendShare, FriendDamping float64
+	// Only so many Members pass the label on, each its weight less Cut times that
+	// of the first one left out, to the power of Softness.
+	Members       int
+	Cut, Softness float64
+	// LikeDamping spreads a member's weight over their likes.
+	LikeDamping float64
+	// PopularityDamping discounts what an article gets from members, as if it had PopularityFloor more likes.
+	PopularityDamping, PopularityFloor float64
+
+	// Only so many Categories pass the label on. The best article by category gets CategoryShare,
+	// and for a newcomer NewcomerShare more, where the best by members gets 1.
+	Categories                                    int
+	CategoryShare, NewcomerShare, CategoryDamping float64
+	// Appeal favours the liked articles of a category.
+	Appeal float64
+
+	// Only so many Articles are balanced against the member's categories. Balance is how hard,
+	// Focus how much more the heaviest count, and Smoothing a share too small to matter.
+	Articles                  int
+	Balance, Focus, Smoothing float64
+	// Balancing stops after MaxRounds, or once no weight moves by more than Tolerance times itself.
+	MaxRounds int
+	Tolerance float64
+}
+
+// Default was tuned on validation splits of Last.fm's listeners, as docs/performance.md describes.
+var Default = Tuning{
+	EvenLikes:      2,
+	ArticleDamping: 0.65, MemberDamping: 0.3, TasteDamping: 0.15, FriendShare: 0.8, FriendDamping: 0.25,
+	Members: 140, Cut: 0.8, Softness: 0.85, LikeDamping: 0.5, PopularityDamping: 0.17, PopularityFloor: 4,
+	Categories: 10, CategoryShare: 0.05, NewcomerShare: 0.3, CategoryDamping: 0.25, Appeal: 0.25,
+	Articles: 100, Balance: 1.2, Focus: 1.6, Smoothing: 0.02, MaxRounds: 15, Tolerance: 0.05,
+}

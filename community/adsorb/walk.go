@@ -1,0 +1,190 @@
+package adsorb
+
+import (
+	"cmp"
+	"math"
+	"slices"
+)
+
+// Walker holds the working space of one goroutine.
+type Walker struct {
+	*Graph
+	// Rounds is how many the last walk took to settle.
+	Rounds int
+
+	member Node
+	// trust is how far the member's likes count, from 0 with none towards 1.
+	trust float32
+	// wanted and served are shares by category: of the member's likes and interests, and of the ranking.
+	wanted, served     *pool
+	topics, alike      *pool
+	byMembers, byTopic *pool
+	// byTopicShare turns what an article has by topic into its part of byMembers.
+	byTopicShare float32
+
+	labels, ranking []Label
+	start, level    []float64
+}
+
+// NewWalker returns a walker on the graph.
+func (g *Graph) NewWalker() *Walker {
+	return &Walker{Graph: g, wanted: newPool(len(g.filed)), served: newPool(len(g.filed)), topics: newPool(len(g.filed)),
+		alike: newPool(len(g.members)), byMembers: newPool(len(g.articles)), byTopic: newPool(len(g.articles))}
+}
+
+// Rank returns the articles that hold most of a member's label, the heaviest
+// first, until the next call. It leaves out the member's likes and whatever
+// unwanted reports, which may be nil.
+func (w *Walker) Rank(member Node, unwanted func(article Node) bool) []Label {
+	m := &w.members[member]
+	w.member, w.trust = member, float32(float64(len(m.Likes))/(float64(len(m.Likes))+w.tuning.EvenLikes))
+	w.reachCategories(m)
+	w.reachMembers(m)
+	w.reachArticles(m, unwanted)
+	w.balance()
+	return w.ranking
+}
+
+// reachCategories shares the label out between the categories of the member's likes, and their interests.
+func (w *Walker) reachCategories(m *Member) {
+	w.wanted.empty()
+	edges := 0
+	for _, a := range m.Likes {
+		edges += len(w.articles[a].Categories)
+	}
+	for _, a := range m.Likes {
+		w.wanted.pour(w.trust/float32(max(edges, 1)), w.articles[a].Categories...)
+	}
+	w.wanted.pour((1-w.trust)/float32(max(len(m.Interests), 1)), m.Interests...)
+}
+
+// reachMembers passes the label to whoever likes the same articles, and to friends.
+func (w *Walker) reachMembers(m *Member) {
+	w.alike.empty()
+	for _, a := range m.Likes {
+		w.alike.pour(w.articleOut[a], w.likers[a]...)
+	}
+	w.alike.drop(w.member)
+	toFriends := float32(w.tuning.FriendShare) * w.friendly[w.member]
+	if mostAlike := w.alike.scale(w.memberIn); mostAlike > 0 {
+		toFriends *= mostAlike / w.trust
+	}
+	for _, friend := range m.Friends {
+		w.alike.pour(toFriends*w.friendly[friend], friend)
+	}
+}
+
+// reachArticles has the heaviest members and categories pass the label on, and ranks the heaviest articles.
+func (w *Walker) reachArticles(m *Member, unwanted func(Node) bool) {
+	t := &w.tuning
+	w.byMembers.empty()
+	var cut float32
+	if w.labels = w.alike.heaviest(w.labels[:0], t.Members+1); len(w.labels) > t.Members {
+		cut, w.labels = w.labels[t.Members].Weight*float32(t.Cut), w.labels[:t.Members]
+	}
+	for _, l := range w.labels {
+		w.byMembers.pour(float32(math.Pow(float64(l.Weight-cut), t.Softness))*w.memberOut[l.Node], w.members[l.Node].Likes...)
+	}
+
+	w.topics.empty()
+	for _, c := range w.wanted.reached {
+		if len(w.filed[c]) > 0 {
+			w.topics.pour(w.wanted.weights[c]*w.categoryOut[c], c)
+		}
+	}
+	w.byTopic.empty()
+	for _, l := range w.topics.heaviest(w.ranking[:0], t.Categories) {
+		w.byTopic.pour(l.Weight, w.filed[l.Node]...)
+	}
+
+	for _, articles := range []*pool{w.byMembers, w.byTopic} {
+		if articles.drop(m.Likes...); unwanted != nil {
+			for _, a := range articles.reached {
+				if unwanted(a) {
+					articles.drop(a)
+				}
+			}
+		}
+	}
+	// The two are compared before age counts, or an old favourite would set the scale for today's news.
+	share := float32(t.CategoryShare) + (1-w.trust)*float32(t.NewcomerShare)
+	w.byTopicShare = share * cmp.Or(w.byMembers.scale(w.likedIn), 1) / cmp.Or(w.byTopic.scale(w.filedIn), 1)
+	w.byMembers.merge(w.byTopic, w.byTopicShare)
+	w.byMembers.scale(w.freshness)
+	w.ranking = w.byMembers.heaviest(w.ranking[:0], t.Articles)
+}
+
+// balance passes the label back and forth between the ranked articles and their
+// categories. A category that holds less than the member wants of it raises its
+// articles, and one that holds more lowers them, so one taste cannot fill the
+// ranking. Each round starts again from the injected weights, and moves halfway.
+func (w *Walker) balance() {
+	t := &w.tuning
+	w.start, w.Rounds = w.start[:0], 0
+	for _, l := range w.ranking {
+		w.start = append(w.start, math.Log(float64(l.Weight/w.ranking[0].Weight)))
+	}
+	w.level = append(w.level[:0], w.start...)
+	for moved := math.Inf(1); moved > t.Tolerance && w.Rounds < t.MaxRounds; w.Rounds++ {
+		w.served.empty()
+		var total float64
+		for i, l := range w.ranking {
+			weight, categories := math.Exp(t.Focus*w.level[i]), w.articles[l.Node].Categories
+			w.served.pour(float32(weight), categories...)
+			total += weight * float64(len(categories))
+		}
+		lack := w.served.weights
+		for _, c := range w.served.reached {
+			lack[c] = float32(math.Log((float64(w.wanted.weights[c]) + t.Smoothing) / (float64(lack[c])/total + t.Smoothing)))
+		}
+		moved = 0
+		for i, l := range w.ranking {
+			var sum float32
+			categories := w.articles[l.Node].Categories
+			for _, c := range categories {
+				sum += lack[c]
+			}
+			step := (w.start[i] + t.Balance*float64(w.trust*sum)/float64(max(len(categories), 1)) - w.level[i]) / 2
+			w.level[i], moved = w.level[i]+step, max(moved, math.Abs(step))
+		}
+	}
+	for i := range w.ranking {
+		w.ranking[i].Weight = float32(math.Exp(w.level[i]))
+	}
+	slices.SortFunc(w.ranking, func(a, b Label) int { return cmp.Or(cmp.Compare(b.Weight, a.Weight), cmp.Compare(b.Node, a.Node)) })
+}
+
+// Path is a way in which the label reaches an article.
+type Path int
+
+const (
+	// Friend is by a friend who likes it.
+	Friend Path = iota
+	// Alike is by members who like the same articles.
+	Alike
+	// Interest and Taste are by a category: one that the member chose, or one of what they like.
+	Interest
+	Taste
+)
+
+// Explain says how the last walk reached one of its articles, and by which friend or category.
+func (w *Walker) Explain(article Node) (Path, Node) {
+	m := &w.members[w.member]
+	var friends []Node
+	for _, friend := range m.Friends {
+		if _, likes := slices.BinarySearch(w.likers[article], friend); likes {
+			friends = append(friends, friend)
+		}
+	}
+	if len(friends) > 0 {
+		return Friend, w.alike.heaviestOf(friends)
+	}
+	if byTopic := w.byTopicShare * w.byTopic.weights[article] * w.freshness[article]; byTopic <= w.byMembers.weights[article]/2 {
+		return Alike, 0
+	}
+	category := w.topics.heaviestOf(w.articles[article].Categories)
+	if slices.Contains(m.Interests, category) {
+		return Interest, category
+	}
+	return Taste, category
+}
