@@ -27,11 +27,11 @@ type Graph struct {
 	likers, filed [][]Node
 
 	// An edge's weight is a factor of the node that it leaves times one of the node that it enters.
-	articleOut, memberIn []float32 // from an article to a member who likes it
-	memberOut, likedIn   []float32 // from a member to an article that they like
+	liking               []float32 // a member's, on a like, whichever way
+	articleOut, likedIn  []float32 // an article's, to and from those who like it
 	categoryOut, filedIn []float32 // from a category to an article in it
 	friendly             []float32 // at both ends of a friendship
-	freshness            []float32 // of every edge into an article
+	freshness            []float32 // on all that enters an article
 }
 
 // New returns the graph, which keeps the slices.
@@ -40,12 +40,7 @@ func New(members []Member, articles []Article, categories int, t Tuning) *Graph 
 	g.likers = reverse(len(members), len(articles), func(m int) []Node { return members[m].Likes })
 	g.filed = reverse(len(articles), categories, func(a int) []Node { return articles[a].Categories })
 	for _, m := range members {
-		likes, shared := float64(len(m.Likes)), 0
-		for _, a := range m.Likes {
-			shared += len(g.likers[a])
-		}
-		g.memberIn = append(g.memberIn, damp(likes, t.MemberDamping)*damp(float64(shared)/max(likes, 1), t.TasteDamping))
-		g.memberOut = append(g.memberOut, damp(likes, t.LikeDamping))
+		g.liking = append(g.liking, damp(float64(len(m.Likes)), t.MemberDamping))
 		g.friendly = append(g.friendly, damp(float64(len(m.Friends)), t.FriendDamping))
 	}
 	for a, likers := range g.likers {

@@ -8,16 +8,14 @@ type Tuning struct {
 
 	// ArticleDamping makes a like that few share say more about who is alike.
 	ArticleDamping float64
-	// MemberDamping and TasteDamping make somebody less alike who likes much, or mostly what is popular.
-	MemberDamping, TasteDamping float64
+	// MemberDamping makes a like count for less the more of them its member has, both ways.
+	MemberDamping float64
 	// FriendShare is what a friend gets, where the most alike member gets 1. FriendDamping applies to both ends.
 	FriendShare, FriendDamping float64
 	// Only so many Members pass the label on, each its weight less Cut times that
 	// of the first one left out, to the power of Softness.
 	Members       int
 	Cut, Softness float64
-	// LikeDamping spreads a member's weight over their likes.
-	LikeDamping float64
 	// PopularityDamping discounts what an article gets from members, as if it had PopularityFloor more likes.
 	PopularityDamping, PopularityFloor float64
 
@@ -39,9 +37,8 @@ type Tuning struct {
 
 // Default was tuned on validation splits of Last.fm's listeners, as docs/performance.md describes.
 var Default = Tuning{
-	EvenLikes:      2,
-	ArticleDamping: 0.65, MemberDamping: 0.3, TasteDamping: 0.15, FriendShare: 0.8, FriendDamping: 0.25,
-	Members: 140, Cut: 0.8, Softness: 0.85, LikeDamping: 0.5, PopularityDamping: 0.17, PopularityFloor: 4,
-	Categories: 10, CategoryShare: 0.05, NewcomerShare: 0.3, CategoryDamping: 0.25, Appeal: 0.25,
-	Articles: 100, Balance: 1.2, Focus: 1.6, Smoothing: 0.02, MaxRounds: 15, Tolerance: 0.05,
+	EvenLikes: 3, ArticleDamping: 0.85, MemberDamping: 0.35, FriendShare: 1.2, FriendDamping: 0.25,
+	Members: 170, Cut: 0.9, Softness: 0.7, PopularityDamping: 0.3, PopularityFloor: 6,
+	Categories: 10, CategoryShare: 0.08, NewcomerShare: 0.5, CategoryDamping: 0.5, Appeal: 0.25,
+	Articles: 100, Balance: 1.2, Focus: 1.8, Smoothing: 0.03, MaxRounds: 15, Tolerance: 0.05,
 }

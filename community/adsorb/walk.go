@@ -66,7 +66,7 @@ func (w *Walker) reachMembers(m *Member) {
 	}
 	w.alike.drop(w.member)
 	toFriends := float32(w.tuning.FriendShare) * w.friendly[w.member]
-	if mostAlike := w.alike.scale(w.memberIn); mostAlike > 0 {
+	if mostAlike := w.alike.scale(w.liking); mostAlike > 0 {
 		toFriends *= mostAlike / w.trust
 	}
 	for _, friend := range m.Friends {
@@ -83,7 +83,7 @@ func (w *Walker) reachArticles(m *Member, unwanted func(Node) bool) {
 		cut, w.labels = w.labels[t.Members].Weight*float32(t.Cut), w.labels[:t.Members]
 	}
 	for _, l := range w.labels {
-		w.byMembers.pour(float32(math.Pow(float64(l.Weight-cut), t.Softness))*w.memberOut[l.Node], w.members[l.Node].Likes...)
+		w.byMembers.pour(float32(math.Pow(float64(l.Weight-cut), t.Softness))*w.liking[l.Node], w.members[l.Node].Likes...)
 	}
 
 	w.topics.empty()

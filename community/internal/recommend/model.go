@@ -34,6 +34,7 @@ type model struct {
 	mu       sync.Mutex
 	tastes   map[string]taste
 	articles map[article.ID]*outline // nil for one that is gone
+	latest   []article.ID            // the last to arrive first
 	loaded   time.Time
 	graph    *graph
 }
@@ -107,7 +108,8 @@ func (m *model) current(ctx context.Context, changed []string) (_ *graph, err er
 	}()
 	stale := m.takeStale(changed)
 	if stale == nil {
-		m.tastes, m.articles, m.loaded, m.graph = map[string]taste{}, map[article.ID]*outline{}, time.Now(), nil
+		m.tastes, m.articles, m.latest = map[string]taste{}, map[article.ID]*outline{}, nil
+		m.loaded, m.graph = time.Now(), nil
 	}
 	differs, err := m.readTastes(ctx, stale)
 	if err != nil {
@@ -120,7 +122,7 @@ func (m *model) current(ctx context.Context, changed []string) (_ *graph, err er
 	if g := m.graph; g != nil && !differs && g.news == newsOf(counters) && time.Since(g.built) < rebuildAfter {
 		return g, nil
 	}
-	if err := cmp.Or(m.catalog.Advance(ctx, counters[follow.Version]), m.readArticles(ctx, counters[articlelog.Head])); err != nil {
+	if err := cmp.Or(m.catalog.Advance(ctx, counters[follow.Version]), m.readArticles(ctx)); err != nil {
 		return nil, err
 	}
 	m.graph = build(m.tastes, m.articles, m.catalog.Categories(), time.Now())
@@ -153,7 +155,25 @@ func (m *model) readTastes(ctx context.Context, owners []string) (differs bool, 
 }
 
 // readArticles brings the copy to the latest articles and all that are liked.
-func (m *model) readArticles(ctx context.Context, head int64) error {
+func (m *model) readArticles(ctx context.Context) error {
+	log := articlelog.New(m.store)
+	note := func(a *article.Article) {
+		m.articles[a.ID] = &outline{a.ID, a.CopyOf, a.Source, a.Date(), keysOf(a.Categories)}
+	}
+	var after article.ID
+	if len(m.latest) > 0 {
+		after = m.latest[0]
+	}
+	var arrived []article.ID
+	err := log.LatestOutlines(ctx, after, m.settings.RecommendArticles, func(a *article.Article) {
+		arrived = append(arrived, a.ID)
+		note(a)
+	})
+	if err != nil {
+		return err
+	}
+	m.latest = append(arrived, m.latest[:min(len(m.latest), m.settings.RecommendArticles-len(arrived))]...)
+
 	wanted := make(map[article.ID]*outline, len(m.articles))
 	var unread []article.ID
 	want := func(id article.ID) {
@@ -164,8 +184,8 @@ func (m *model) readArticles(ctx context.Context, head int64) error {
 			}
 		}
 	}
-	for id := max(1, head-int64(m.settings.RecommendArticles)+1); id <= head; id++ {
-		want(article.ID(id))
+	for _, id := range m.latest {
+		want(id)
 	}
 	for _, t := range m.tastes {
 		for _, id := range t.likes {
@@ -174,10 +194,7 @@ func (m *model) readArticles(ctx context.Context, head int64) error {
 	}
 	m.articles = wanted
 	for ids := range slices.Chunk(unread, readBatch) {
-		err := articlelog.New(m.store).Outlines(ctx, ids, func(a *article.Article) {
-			wanted[a.ID] = &outline{a.ID, a.CopyOf, a.Source, a.Date(), keysOf(a.Categories)}
-		})
-		if err != nil {
+		if err := log.Outlines(ctx, ids, note); err != nil {
 			return err
 		}
 	}
