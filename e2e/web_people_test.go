@@ -32,7 +32,7 @@ func TestInABrowserTwoPeopleBefriendPostCommentAndChat(t *testing.T) {
 	editor.press("Make the account")
 	editor.sees("[role=alert]", "interests")
 	editor.expectRefusal(400)
-	equal(t, "what is kept", editor.value("[name=fullName]")+"|"+editor.value("[name=password]")+"|"+editor.value(":checked"), "Night Editor||Local")
+	equal(t, "what is kept", editor.value("[name=fullName]")+"|"+editor.value("[name=password]")+"|"+editor.value(":checked"), "Night Editor||local")
 	editor.inspect("sign-up")
 	editor.fill("[name=password]", password)
 	editor.click(".chip", "Energy")

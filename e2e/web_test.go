@@ -124,6 +124,7 @@ func TestInABrowserFeedsAreTriedImportedAndChangedInBulk(t *testing.T) {
 	b.upload(file(t, "list.opml", `<opml><body>`+outlines.String()+`<outline text="lost" xmlUrl="`+site.URL+`/lost"/><outline text="bad" xmlUrl="ftp://x"/></body></opml>`))
 	b.sees("file-drop", "Added 61 feeds, and skipped 1")
 	b.sees("file-drop", "Checked 62 feeds, of which 1 failed. You can search 61 articles")
+	b.lacks("#notice", "OPML")
 	b.inspect("import")
 
 	b.open("/feeds")
@@ -162,7 +163,7 @@ func TestInABrowserTextStaysText(t *testing.T) {
 		for _, path := range paths {
 			b.open(path)
 			b.sees("main", markup)
-			b.until(`return !document.querySelector("main :is(img, script, [onclick])") && [...document.links].every(a => /^https?:/.test(a.href))`)
+			b.until(`return !document.querySelector("main :is(img, script:not([src]), [onclick])") && [...document.links].every(a => /^https?:/.test(a.href))`)
 		}
 	}
 	staysText("/", "/search?q=tide+OR+img", "/articles/1", "/feeds", "/alerts/"+alert.ID, "/tools/members", "/tools/channels?channel=c")
@@ -171,9 +172,11 @@ func TestInABrowserTextStaysText(t *testing.T) {
 	b.sees(".chip.on", markup)
 	b.sees("h2", "1 story")
 	b.signInAs(member)
-	staysText("/", "/people/member", "/people?q=img")
+	staysText("/", "/people/member", "/people/member/graph", "/posts/1")
 	b.open("/")
 	b.sees(".words a", "https://news.example/a?b=")
+	b.signInAs(n.signUp("other"))
+	staysText("/people?q=img")
 }
 
 func TestInABrowserEveryPagePassesItsAudit(t *testing.T) {

@@ -4,14 +4,13 @@ declare const htmx: { process(element: Element): void };
 type HtmxEvent = CustomEvent<{
   xhr: XMLHttpRequest;
   successful: boolean;
-  requestConfig: { formData: FormData; triggeringEvent?: Event };
+  requestConfig: { formData: FormData; headers: Record<string, string>; triggeringEvent?: Event };
 }>;
 
 interface DocumentEventMap {
   "htmx:afterRequest": HtmxEvent;
   "htmx:afterSwap": HtmxEvent;
   "htmx:beforeRequest": HtmxEvent;
-  "htmx:responseError": HtmxEvent;
   "htmx:sendError": HtmxEvent;
   "live-added": Event;
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/newslett/newslett/pkg/api"
@@ -31,6 +32,27 @@ func (f feedRow) State() string {
 		return "waiting"
 	}
 	return "healthy"
+}
+
+// advice says what the commonest errors mean, by words that they hold.
+var advice = [][2]string{
+	{"answered 404", "It may have moved: try the site’s own address."},
+	{"answered 401", "It wants a password."},
+	{"answered 403", "The site turns Newslett away."},
+	{"answered 5", "The trouble is the site’s. Newslett keeps trying."},
+	{"no such host", "The site’s name is misspelt, or no longer exists."},
+	{"certificate", "The site’s HTTPS is set up wrongly."},
+	{"connection refused", "The site is down. Newslett keeps trying."},
+}
+
+// Advice puts the last error in plainer words, if it can.
+func (f feedRow) Advice() string {
+	for _, a := range advice {
+		if strings.Contains(f.LastError, a[0]) && !strings.HasPrefix(f.LastError, "the page of") { // which is about one article
+			return a[1]
+		}
+	}
+	return ""
 }
 
 // Due reports whether the next poll will take it.

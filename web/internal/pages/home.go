@@ -36,7 +36,7 @@ func desk(v *visit, alerts []api.SavedAlert) error {
 	const alertsShown, matchesShown, latestShown = 6, 3, 8
 	page := deskPage{Alerts: make([]alertMatches, min(len(alerts), alertsShown)), Total: len(alerts)}
 	calls := []func() error{func() (err error) {
-		page.Latest, err = v.api.Search(v.ctx, "", latestShown, "")
+		page.Latest, err = v.api.SearchStories(v.ctx, "", latestShown, "")
 		return err
 	}}
 	for i := range page.Alerts {

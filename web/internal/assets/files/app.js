@@ -1,5 +1,5 @@
 // What links, forms and htmx cannot do alone. Attributes in the templates ask for each behaviour.
-import { announce, detailOf, notify } from "./notice.js";
+import { announce, detailOf, dismiss, notify } from "./notice.js";
 import "./live.js";
 import "./upload.js";
 
@@ -32,6 +32,7 @@ function localise(root) {
   root.querySelector("#zones")?.replaceChildren(...Intl.supportedValuesOf("timeZone").map((zone) => new Option(zone)));
 }
 localise(document);
+for (const tab of document.querySelectorAll(".tabs [aria-current]")) tab.parentElement?.scrollTo(tab.getBoundingClientRect().x - 100, 0);
 on("live-added", "*", localise);
 on("htmx:afterSwap", "*", (swapped, { detail }) => {
   localise(swapped);
@@ -42,8 +43,13 @@ on("htmx:afterSwap", "*", (swapped, { detail }) => {
   announce(swapped.querySelector("[data-announce]")?.textContent);
 });
 
-on("htmx:responseError", "*", (_, { detail }) => notify(detailOf(detail.xhr.responseText), true));
-on("htmx:sendError", "*", () => notify(detailOf(""), true));
+// What somebody asked for says if it failed, until something else that they ask for works.
+on("htmx:afterRequest", "*", (_, { detail: { xhr, successful, requestConfig } }) => {
+  if (requestConfig.headers["X-Background"]) return;
+  if (xhr.status >= 400) notify(detailOf(xhr.responseText), true);
+  else if (successful && document.querySelector(".notice.failed") && requestConfig.triggeringEvent) dismiss();
+});
+on("htmx:sendError", "*", (_, { detail }) => detail.requestConfig.headers["X-Background"] || notify(detailOf(""), true));
 on("htmx:afterRequest", "[data-reset]", (form, { detail }) => {
   // Whatever was typed since it was sent stays.
   for (const field of form.querySelectorAll("input, textarea")) {

@@ -18,7 +18,7 @@ export function notify(text, failed = false) {
   if (!failed) fading = setTimeout(dismiss, 6000);
 }
 
-function dismiss() {
+export function dismiss() {
   notice.hidden = true;
 }
 

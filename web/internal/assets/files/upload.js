@@ -1,4 +1,4 @@
-import { announce, detailOf, notify } from "./notice.js";
+import { announce, detailOf, dismiss, notify } from "./notice.js";
 
 /**
  * <file-drop action> sends a file that is chosen or dropped, as the body of a
@@ -39,6 +39,7 @@ class FileDrop extends HTMLElement {
       progress.hidden = true;
       this.#show(request);
     };
+    dismiss();
     progress.hidden = false;
     request.open("POST", address);
     request.setRequestHeader("HX-Request", "true");
