@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"bytes"
+	"fmt"
 	"image"
 	"image/png"
 	"strings"
@@ -93,6 +94,9 @@ func TestInABrowserTwoPeopleBefriendPostCommentAndChat(t *testing.T) {
 
 	editor.open("/")
 	editor.until(`return document.querySelectorAll("#recommended li").length === 5`)
+	first := must(evaluate[string](editor, `return document.querySelector("#recommended a").pathname`))
+	editor.press("Show others")
+	editor.until(`return document.querySelector("#recommended a").pathname !== $0`, first)
 	editor.inspect("timeline")
 	editor.press("Chat with Port Reporter")
 	reporter.until(`return !!document.querySelector(".sections .badge")`)
@@ -106,14 +110,31 @@ func TestInABrowserTwoPeopleBefriendPostCommentAndChat(t *testing.T) {
 	reporter.sees(".bubble:not(.mine)", "Lead with that")
 	editor.sees(".bubble.mine", "Lead with that")
 	editor.inspect("chat")
-	reporter.press("Leave")
-	editor.sees("h2", "This chat has ended")
 
 	f := form("intern")
 	f.FullName, f.Affiliation = "Summer Intern", "Harbour Post"
 	intern := n.with(n.post(accountsPath, f))
 	must(intern.Befriend(n.ctx, "reporter"))
 	must(n.signIn("reporter", password).Befriend(n.ctx, "intern"))
+	reporter.do(chromedp.Reload())
+	reporter.click("#chat-head button", "Add")
+	reporter.press("Invite Summer Intern")
+	reporter.sees("#chat-side", "Withdraw")
+	group := must(intern.AcceptChat(n.ctx, must(intern.Chats(n.ctx)).Incoming[0].ID))
+	for i := range 51 {
+		must(intern.SendChatMessage(n.ctx, group.ID, fmt.Sprintf("note %d.", i)))
+	}
+	editor.until(`return !!document.querySelector(".listing .badge")`)
+	reporter.press("Leave")
+	editor.sees("h2", "This chat has ended")
+	editor.click(".listing a", "")
+	editor.sees(".bubble", "note 50.")
+	editor.lacks(".bubble", "note 0.")
+	editor.press("Show earlier messages")
+	editor.sees(".bubble", "note 0.")
+	own := n.signIn("editor", password)
+	eventually(t, "the group is read", func() bool { return !must(own.Chat(n.ctx, group.ID)).Unread })
+
 	editor.open("/people/editor/graph")
 	editor.sees("#graph-people", "Port Reporter")
 	editor.lacks("#graph-people", "Summer Intern")
@@ -131,6 +152,41 @@ func TestInABrowserTwoPeopleBefriendPostCommentAndChat(t *testing.T) {
 	equal(t, "what is kept", editor.value("[name=userName]")+"|"+editor.value("[name=password]"), "editor|")
 	editor.fill("[name=password]", password+"\r")
 	editor.sees(".post", "ferry refit")
+	editor.press("Delete this comment")
+	editor.lacks(".comment", "On it")
+	editor.press("Delete this post")
+	editor.lacks(".post", "ferry refit")
+	equal(t, "posts left on the wall", len(must(own.Wall(n.ctx, "reporter", 0, "")).Posts), 2)
+}
+
+func TestInABrowserPreferencesChangeTheAccount(t *testing.T) {
+	defer parallel(t)()
+	n := serve(t)
+	member := n.signUp("member")
+	token := member.scoped("read")
+	b := newBrowser(n).signInAs(member)
+	b.open("/preferences")
+	b.fill("[name=affiliation]", "Foreign Desk")
+	b.click("[name=private]", "")
+	b.click(".chip", "world")
+	b.press("Save profile")
+	b.sees("[role=alert]", "interests")
+	b.expectRefusal(400)
+	b.click(".chip", "arts")
+	b.press("Save profile")
+	b.sees("#notice", "Profile saved")
+	me := must(member.Me(n.ctx))
+	equal(t, "the profile", fmt.Sprintln(me.Affiliation, me.Private, me.Interests), "Foreign Desk false [arts Science]\n")
+
+	b.upload(file(t, "me.png", "not a picture"))
+	b.sees(".notice.failed", "JPEG")
+	b.expectRefusal(400)
+	b.fill("[name=currentPassword]", password+"\t another horse \r")
+	b.sees("#notice", "Password changed")
+	n.signIn("member", " another horse ")
+	b.press("Revoke script")
+	b.sees("#notice", "Token revoked")
+	token.answers(401, "revoked", "GET", mePath, "")
 }
 
 // The link is followed from another site, as from a mail, where the API itself would ignore the cookie.

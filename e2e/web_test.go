@@ -88,6 +88,22 @@ func TestInABrowserAFeedLeadsToALiveResultAndAnAlert(t *testing.T) {
 	b.press("Inbox")
 	b.press("Ferry fares frozen")
 	b.sees(".prose", "More about a ferry")
+
+	b.open("/alerts/" + saved.ID)
+	b.press("Replace")
+	b.sees("#notice", "new address")
+	b.press("Pause")
+	b.sees(".state", "paused")
+	b.press("Settings")
+	b.press("Remove")
+	b.sees("#destinations", "With no destination")
+	b.press("Save alert")
+	b.sees("#notice", "Alert saved")
+	edited := must(n.Alert(n.ctx, saved.ID))
+	equal(t, "after the edits", fmt.Sprint(edited.Paused, len(edited.To), edited.AtomURL == saved.AtomURL, edited.Digest == saved.Digest), "true 0 false true")
+	b.press("Settings")
+	b.press("Delete alert")
+	b.sees("main", "You have no alerts yet")
 }
 
 func TestInABrowserFeedsAreTriedImportedAndChangedInBulk(t *testing.T) {
@@ -156,7 +172,7 @@ func TestInABrowserTextStaysText(t *testing.T) {
 	f := form("member")
 	f.FullName, f.Affiliation = markup, markup
 	member := n.with(n.post(accountsPath, f))
-	must(member.AddPost(n.ctx, "member", api.NewPost{Text: markup + " javascript:alert(3) https://news.example/a?b=\"onclick=alert(4)", ArticleID: 1}))
+	post := must(member.AddPost(n.ctx, "member", api.NewPost{Text: markup + " javascript:alert(3) https://news.example/a?b=\"onclick=alert(4)", ArticleID: 1}))
 	alert := must(n.AddAlert(n.ctx, api.Alert{Name: markup, Query: "tide"}))
 	must(n.Publish(n.ctx, "c", "", markup))
 	staysText := func(paths ...string) {
@@ -172,7 +188,7 @@ func TestInABrowserTextStaysText(t *testing.T) {
 	b.sees(".chip.on", markup)
 	b.sees("h2", "1 story")
 	b.signInAs(member)
-	staysText("/", "/people/member", "/people/member/graph", "/posts/1")
+	staysText("/", "/people/member", "/people/member/graph", fmt.Sprint("/posts/", post.ID))
 	b.open("/")
 	b.sees(".words a", "https://news.example/a?b=")
 	b.signInAs(n.signUp("other"))
@@ -223,7 +239,15 @@ func TestInABrowserEveryPagePassesItsAudit(t *testing.T) {
 	b.press("Clear all")
 	b.sees("main", "Nothing is pending")
 
+	sent := len(site.Requests("/hook"))
+	b.open("/alerts/" + alert.ID + "/deliveries")
+	b.until(`const button = [...document.querySelectorAll("tr")].find(row => row.innerText.includes("Webhook")).querySelector("button"); return !button.click()`)
+	b.sees("#notice", "sent again")
+	eventually(t, "it is sent again", func() bool { return len(site.Requests("/hook")) > sent })
+
 	b.open("/search?q=ferry")
+	b.press("Older")
+	b.lacks("h3", "Harbour ferry")
 	b.click(".facets a", "The Ledger")
 	b.sees(".chip.on", "The Ledger")
 	b.lacks(".story .meta", "Harbour Post")

@@ -3,6 +3,7 @@ package pages
 import (
 	"net/http"
 	"net/url"
+	"strconv"
 	"strings"
 
 	"github.com/newslett/newslett/pkg/api"
@@ -130,7 +131,8 @@ func changePost(v *visit) error {
 		}
 		return v.done("/", "Post deleted.")
 	case v.has("uncomment"):
-		err = v.api.RemoveComment(v.ctx, int64(id), int64(v.number("uncomment")))
+		comment, _ := strconv.ParseInt(v.field("uncomment"), 10, 64) // no comment has the id 0
+		err = v.api.RemoveComment(v.ctx, int64(id), comment)
 	default:
 		_, err = v.api.AddComment(v.ctx, int64(id), v.written("text"))
 	}

@@ -80,7 +80,7 @@ func (v *visit) has(name string) bool { return v.req.Form.Has(name) }
 
 // number returns a field that counts something, or else zero.
 func (v *visit) number(name string) int {
-	n, _ := strconv.ParseUint(v.field(name), 10, 31)
+	n, _ := strconv.ParseUint(v.field(name), 10, 32)
 	return int(n)
 }
 

@@ -55,8 +55,7 @@ async function open(name) {
 
   const [before, node] = [graph.nodes().length || 1, add(person, { x: 0, y: 0 })];
   node.classes(node.id() === first ? "open first" : "open");
-  node.data("button").replaceChildren("Expanded");
-  node.data("button").ariaDisabled = "true";
+  Object.assign(node.data("button") ?? {}, { textContent: "Expanded", ariaLabel: null, ariaDisabled: "true" });
   graph.batch(() => {
     for (const friend of friends) {
       add(friend, node.position());
