@@ -98,7 +98,7 @@ class Walk:
         nodes, weights = heaviest(alike, t["Members"] + 1)
         first_out = np.arange(size), weights.argmin(1)
         cut, weights[first_out] = t["Cut"] * weights[first_out], 0
-        weights = np.maximum(weights - cut[:, None], 0) ** np.float32(t["Softness"])
+        weights = np.sqrt(np.maximum(weights - cut[:, None], 0))
 
         liked = likes.astype(bool).toarray()
         by_members = without(rows_of(nodes, weights, members) @ self.to_liked, liked)

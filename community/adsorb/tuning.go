@@ -12,10 +12,10 @@ type Tuning struct {
 	MemberDamping float64
 	// FriendShare is what a friend gets, where the most alike member gets 1. FriendDamping applies to both ends.
 	FriendShare, FriendDamping float64
-	// Only so many Members pass the label on, each its weight less Cut times that
-	// of the first one left out, to the power of Softness.
-	Members       int
-	Cut, Softness float64
+	// Only so many Members pass the label on: each the square root of its weight, less
+	// Cut times the weight of the first one left out.
+	Members int
+	Cut     float64
 	// PopularityDamping discounts what an article gets from members, as if it had PopularityFloor more likes.
 	PopularityDamping, PopularityFloor float64
 
@@ -30,7 +30,7 @@ type Tuning struct {
 	// Focus how much more the heaviest count, and Smoothing a share too small to matter.
 	Articles                  int
 	Balance, Focus, Smoothing float64
-	// Balancing stops after MaxRounds, or once no weight moves by more than Tolerance times itself.
+	// Balancing stops after MaxRounds, or once no weight's logarithm moves by more than Tolerance.
 	MaxRounds int
 	Tolerance float64
 }
@@ -38,7 +38,7 @@ type Tuning struct {
 // Default was tuned on validation splits of Last.fm's listeners, as docs/performance.md describes.
 var Default = Tuning{
 	EvenLikes: 3, ArticleDamping: 0.85, MemberDamping: 0.35, FriendShare: 1.2, FriendDamping: 0.25,
-	Members: 170, Cut: 0.9, Softness: 0.7, PopularityDamping: 0.3, PopularityFloor: 6,
+	Members: 140, Cut: 0.98, PopularityDamping: 0.3, PopularityFloor: 6,
 	Categories: 10, CategoryShare: 0.08, NewcomerShare: 0.5, CategoryDamping: 0.5, Appeal: 0.25,
-	Articles: 100, Balance: 1.2, Focus: 1.8, Smoothing: 0.03, MaxRounds: 15, Tolerance: 0.05,
+	Articles: 100, Balance: 1.2, Focus: 1.8, Smoothing: 0.03, MaxRounds: 15, Tolerance: 0.1,
 }

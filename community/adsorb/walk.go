@@ -78,12 +78,11 @@ func (w *Walker) reachMembers(m *Member) {
 func (w *Walker) reachArticles(m *Member, unwanted func(Node) bool) {
 	t := &w.tuning
 	w.byMembers.empty()
-	var cut float32
-	if w.labels = w.alike.heaviest(w.labels[:0], t.Members+1); len(w.labels) > t.Members {
-		cut, w.labels = w.labels[t.Members].Weight*float32(t.Cut), w.labels[:t.Members]
-	}
+	var next float32
+	w.labels, next = w.alike.heaviest(w.labels[:0], t.Members, nil)
 	for _, l := range w.labels {
-		w.byMembers.pour(float32(math.Pow(float64(l.Weight-cut), t.Softness))*w.liking[l.Node], w.members[l.Node].Likes...)
+		weight := float64(l.Weight) - t.Cut*float64(next)
+		w.byMembers.pour(float32(math.Sqrt(weight))*w.liking[l.Node], w.members[l.Node].Likes...)
 	}
 
 	w.topics.empty()
@@ -93,7 +92,8 @@ func (w *Walker) reachArticles(m *Member, unwanted func(Node) bool) {
 		}
 	}
 	w.byTopic.empty()
-	for _, l := range w.topics.heaviest(w.ranking[:0], t.Categories) {
+	w.labels, _ = w.topics.heaviest(w.labels[:0], t.Categories, nil)
+	for _, l := range w.labels {
 		w.byTopic.pour(l.Weight, w.filed[l.Node]...)
 	}
 
@@ -110,8 +110,7 @@ func (w *Walker) reachArticles(m *Member, unwanted func(Node) bool) {
 	share := float32(t.CategoryShare) + (1-w.trust)*float32(t.NewcomerShare)
 	w.byTopicShare = share * cmp.Or(w.byMembers.scale(w.likedIn), 1) / cmp.Or(w.byTopic.scale(w.filedIn), 1)
 	w.byMembers.merge(w.byTopic, w.byTopicShare)
-	w.byMembers.scale(w.freshness)
-	w.ranking = w.byMembers.heaviest(w.ranking[:0], t.Articles)
+	w.ranking, _ = w.byMembers.heaviest(w.ranking[:0], t.Articles, w.freshness)
 }
 
 // balance passes the label back and forth between the ranked articles and their
@@ -121,8 +120,12 @@ func (w *Walker) reachArticles(m *Member, unwanted func(Node) bool) {
 func (w *Walker) balance() {
 	t := &w.tuning
 	w.start, w.Rounds = w.start[:0], 0
+	var top float32
 	for _, l := range w.ranking {
-		w.start = append(w.start, math.Log(float64(l.Weight/w.ranking[0].Weight)))
+		top = max(top, l.Weight)
+	}
+	for _, l := range w.ranking {
+		w.start = append(w.start, math.Log(float64(l.Weight)/float64(top)))
 	}
 	w.level = append(w.level[:0], w.start...)
 	for moved := math.Inf(1); moved > t.Tolerance && w.Rounds < t.MaxRounds; w.Rounds++ {
@@ -151,7 +154,7 @@ func (w *Walker) balance() {
 	for i := range w.ranking {
 		w.ranking[i].Weight = float32(math.Exp(w.level[i]))
 	}
-	slices.SortFunc(w.ranking, func(a, b Label) int { return cmp.Or(cmp.Compare(b.Weight, a.Weight), cmp.Compare(b.Node, a.Node)) })
+	slices.SortFunc(w.ranking, func(a, b Label) int { return cmp.Compare(b.key(), a.key()) })
 }
 
 // Path is a way in which the label reaches an article.
@@ -179,7 +182,7 @@ func (w *Walker) Explain(article Node) (Path, Node) {
 	if len(friends) > 0 {
 		return Friend, w.alike.heaviestOf(friends)
 	}
-	if byTopic := w.byTopicShare * w.byTopic.weights[article] * w.freshness[article]; byTopic <= w.byMembers.weights[article]/2 {
+	if w.byTopicShare*w.byTopic.weights[article] <= w.byMembers.weights[article]/2 {
 		return Alike, 0
 	}
 	category := w.topics.heaviestOf(w.articles[article].Categories)
