@@ -80,6 +80,24 @@ func (l *lab) searchAll(ix *index.Index, view *index.View, queries []string, cou
 	return idSum, nil
 }
 
+// searchAllTops adds up the ids of each query's latest 20, and counts nothing.
+func (l *lab) searchAllTops(ix *index.Index, view *index.View, queries []string) (idSum int, err error) {
+	for _, text := range queries {
+		q, err := query.Parse(text, query.DefaultLimits)
+		if err != nil {
+			return 0, err
+		}
+		page, _, err := ix.FindLatest(l.ctx, q, view, 20, index.Top)
+		if err != nil {
+			return 0, err
+		}
+		for _, hit := range page {
+			idSum += int(hit.ID)
+		}
+	}
+	return idSum, nil
+}
+
 // index shares articles out among some sources, stores and seals them as
 // feed-consumer does, and opens them as content-inquiry does.
 func (l *lab) index(articles []article.Article, sources int) (*index.Index, error) {

@@ -2,6 +2,7 @@ package index
 
 import (
 	"math/bits"
+	"slices"
 	"sync"
 
 	"github.com/newslett/newslett/pkg/article"
@@ -13,9 +14,9 @@ type bitset []uint64
 
 var spareBitsets = sync.Pool{New: func() any { return new(bitset) }}
 
-// borrowBitset returns an empty set with room for the ids up to head.
-func borrowBitset(head article.ID) *bitset {
-	b, words := spareBitsets.Get().(*bitset), int(head/64+1)
+// borrowBitset returns an empty set of so many words.
+func borrowBitset(words int) *bitset {
+	b := spareBitsets.Get().(*bitset)
 	if cap(*b) < words {
 		*b = make(bitset, words, words+words/8)
 	}
@@ -45,11 +46,18 @@ func (b bitset) addRange(first, last article.ID) {
 	}
 }
 
-// addAmong adds those of the ids that are in the other set.
-func (b bitset) addAmong(ids []article.ID, among bitset) {
+// trim removes the ids up to after and past through, from the words that those two are in.
+func (b bitset) trim(after, through article.ID) {
+	b[after/64] &= ^uint64(1) << (after % 64)
+	b[through/64] &= ^uint64(0) >> (63 - through%64)
+}
+
+// addAmong adds those of the ids that are in the other set. Both sets start at base.
+func (b bitset) addAmong(ids []article.ID, base article.ID, among bitset) {
 	among = among[:len(b)]
 	for _, id := range ids {
-		b[id/64] |= among[id/64] & (1 << (id % 64))
+		i := (id - base) / 64
+		b[i] |= among[i] & (1 << (id % 64))
 	}
 }
 
@@ -75,6 +83,25 @@ func (b bitset) count() int {
 		n += bits.OnesCount64(word)
 	}
 	return n
+}
+
+// appendMembers is all without a branch for each word, most of which have one member or none.
+func (b bitset) appendMembers(to []article.ID) []article.ID {
+	n := len(to)
+	to = slices.Grow(to, b.count()+2)
+	to = to[:cap(to)]
+	for i, word := range b {
+		base, end := article.ID(i*64), n+bits.OnesCount64(word)
+		for next := n; ; next += 2 {
+			to[next], word = base+article.ID(bits.TrailingZeros64(word)), word&(word-1)
+			to[next+1], word = base+article.ID(bits.TrailingZeros64(word)), word&(word-1)
+			if word == 0 {
+				break
+			}
+		}
+		n = end
+	}
+	return to[:n]
 }
 
 // all yields the members in rising order.

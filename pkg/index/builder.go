@@ -1,7 +1,6 @@
 package index
 
 import (
-	"encoding/binary"
 	"strings"
 
 	"github.com/newslett/newslett/pkg/article"
@@ -28,8 +27,6 @@ type spelling struct {
 	word                 *text.Word
 	sameFolded, sameStem *spelling
 	posting
-	lastID       article.ID
-	lastPosition uint32
 }
 
 func newBuilder() *builder {
@@ -58,14 +55,6 @@ func (d *dictionary) spelling(word *text.Word) *spelling {
 		d.byKey[word.Key], d.byFolded[word.Folded], d.byStem[word.Stem] = s, s, s
 	}
 	return s
-}
-
-func (s *spelling) note(id article.ID, position uint32) {
-	if s.lastID != id {
-		s.ids, s.ends, s.lastID, s.lastPosition = append(s.ids, id), append(s.ends, 0), id, 0
-	}
-	s.gaps, s.lastPosition = binary.AppendUvarint(s.gaps, uint64(position-s.lastPosition)), position
-	s.ends[len(s.ends)-1] = uint32(len(s.gaps))
 }
 
 // find returns snapshots of the postings of the spellings that a term matches.

@@ -2,82 +2,77 @@ package index
 
 import (
 	"math"
-	"slices"
 	"sync"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
-	"github.com/newslett/newslett/pkg/article"
 	"github.com/newslett/newslett/pkg/query"
 )
 
-// cache keeps the postings of recently searched terms, each joined across all
-// segments, so that a search costs the same however many segments there are.
+// need is a term, and whether a search must know where in each article it stands.
+type need struct {
+	query.Term
+	positioned bool
+}
+
+// cache keeps the occurrences of recently searched terms, under a budget of bytes.
 type cache struct {
 	mu           sync.Mutex
-	entries      *simplelru.LRU[query.Term, cached]
+	entries      *simplelru.LRU[need, *cached]
 	size, budget int
 }
 
 type cached struct {
-	posting
-	sealed article.ID // the last id of the last segment that was read
-	// set has the same ids, if there are so many that it is quicker to combine.
-	set bitset
-}
-
-func newCached(p posting, sealed article.ID) cached {
-	c := cached{posting: p, sealed: sealed}
-	if len(p.ids) > int(sealed/64) {
-		c.set = make(bitset, sealed/64+1)
-		for _, id := range p.ids {
-			c.set.add(id)
-		}
-	}
-	return c
-}
-
-// through leaves out the segments that are newer than a search.
-func (c cached) through(sealed article.ID) cached {
-	if c.sealed > sealed {
-		n, _ := slices.BinarySearch(c.ids, sealed+1)
-		c.ids, c.ends, c.set = c.ids[:n], c.ends[:n], nil
-	}
-	return c
-}
-
-func (c *cached) size() int {
-	const overhead = 256 // the key and the bookkeeping
-	return overhead + 4*cap(c.ids) + 4*cap(c.ends) + cap(c.gaps) + 8*cap(c.set)
+	// growing is held to change occurrences, and mu, the cache's, to read or replace them.
+	growing sync.Mutex
+	occurrences
 }
 
 func newCache(budget int) *cache {
 	c := &cache{budget: budget}
-	c.entries, _ = simplelru.NewLRU(math.MaxInt, func(_ query.Term, e cached) { // fails only for a size below 1
-		c.size -= e.size()
+	c.entries, _ = simplelru.NewLRU(math.MaxInt, func(_ need, e *cached) { // fails only for a size below 1
+		c.size -= e.bytes()
 	})
 	return c
 }
 
-func (c *cache) get(term query.Term) cached {
+// get returns the entry for a need, which is new and empty if there was none, and what it holds just now.
+func (c *cache) get(n need) (*cached, occurrences) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	e, _ := c.entries.Get(term)
-	return e
+	e, ok := c.entries.Get(n)
+	if !ok {
+		e = &cached{}
+		c.entries.Add(n, e)
+		c.account(e.bytes())
+	}
+	return e, e.occurrences
+}
+
+// grow applies a change that only appends. The entry may have been dropped meanwhile.
+func (c *cache) grow(n need, e *cached, change func(*occurrences)) occurrences {
+	e.growing.Lock()
+	defer e.growing.Unlock()
+	grown := e.occurrences
+	change(&grown)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	added := grown.bytes() - e.bytes()
+	e.occurrences = grown
+	if current, _ := c.entries.Peek(n); current == e {
+		c.account(added)
+	}
+	return grown
+}
+
+func (c *cache) account(bytes int) {
+	for c.size += bytes; c.size > c.budget; {
+		c.entries.RemoveOldest()
+	}
 }
 
 func (c *cache) clear() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.entries.Purge()
-}
-
-func (c *cache) put(term query.Term, e cached) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.entries.Remove(term)
-	c.entries.Add(term, e)
-	for c.size += e.size(); c.size > c.budget; {
-		c.entries.RemoveOldest()
-	}
 }

@@ -54,6 +54,9 @@ type columns struct {
 
 func (c *columns) head() article.ID { return article.ID(len(c.dates) - 1) }
 
+// words is the length of a bitset of all the articles.
+func (c *columns) words() int { return int(c.head()/64) + 1 }
+
 func (c *columns) cursor() article.ID { return c.restores.Cursor(c.head()) }
 
 func (c *columns) add(date int64, source article.SourceID, copyOf article.ID) {

@@ -16,66 +16,78 @@ import (
 // errRebuilt means that a segment was replaced while a search was reading it.
 var errRebuilt = errors.New("a segment's blocks are missing")
 
-// occurrences is all that the index knows of one term.
-type occurrences struct {
-	sealed cached
-	tail   []posting // one for each spelling
+// request asks for the part of a term's occurrences that the cache lacks.
+type request struct {
+	need
+	entry *cached
+	term  *term
+	// parts has the postings of each segment, and last those of the tail: one for each spelling.
+	parts [][]posting
 }
 
-// snapshot returns the columns and each term's occurrences, as of one moment.
-// It reads no segment that ends at or before the id after.
-func (ix *Index) snapshot(ctx context.Context, terms []query.Term, after article.ID) (columns, []occurrences, error) {
-	found := make([]occurrences, len(terms))
+// snapshot fills in the columns and each term's occurrences, as of one moment.
+// The occurrences may be incomplete up to the id after.
+func (ix *Index) snapshot(ctx context.Context, s *search, after article.ID) error {
+	var missing []*request
 	ix.mu.RLock()
-	columns, segments := ix.columns, ix.segments
-	for i, term := range terms {
-		found[i].tail = ix.tail.find(term)
+	segments := ix.segments
+	s.columns = ix.columns
+	for i := range s.terms {
+		n, t := need{s.query.Terms[i], s.terms[i].positioned}, &s.terms[i]
+		entry, have := ix.cache.get(n)
+		if t.occurrences = have; have.through < s.columns.head() {
+			missing = append(missing, &request{n, entry, t, append(make([][]posting, len(segments)), ix.tail.find(n.Term))})
+		}
 	}
 	ix.mu.RUnlock()
 
 	sealed := sealedThrough(segments)
-	if sealed <= after {
-		return columns, found, nil
-	}
-	var missing []*request
-	for i, term := range terms {
-		if have := ix.cache.get(term); have.sealed >= sealed {
-			found[i].sealed = have.through(sealed)
-		} else {
-			missing = append(missing, &request{term: term, have: have, into: &found[i].sealed})
+	if after < sealed {
+		if err := ix.load(ctx, segments, missing); err != nil {
+			return err
 		}
 	}
-	if len(missing) == 0 {
-		return columns, found, nil
+	for _, r := range missing {
+		joined := make([]posting, len(r.parts))
+		for i, spellings := range r.parts {
+			for j, p := range spellings {
+				if spellings[j] = p.after(r.term.through); !r.positioned {
+					spellings[j].spots = spots{}
+				}
+			}
+			joined[i] = union(spellings)
+		}
+		join := func(o *occurrences) { o.join(joined, s.columns.head()) }
+		if r.parts = nil; after >= sealed && r.term.through < sealed { // the segments were skipped
+			r.term.occurrences = occurrences{}
+			join(&r.term.occurrences)
+		} else {
+			r.term.occurrences = ix.cache.grow(r.need, r.entry, join)
+		}
 	}
-	return columns, found, ix.load(ctx, segments, missing)
+	return nil
 }
 
-// request asks for the part of a term's posting that the cache lacks.
-type request struct {
-	term      query.Term
-	have      cached
-	bySegment [][]posting
-	into      *cached
-}
-
-// load meets the requests in one round trip, and caches the results.
+// load fills in the requests' parts from the segments, in as few round trips as it can.
 func (ix *Index) load(ctx context.Context, segments []*segment, requests []*request) error {
 	type reader struct {
-		prefix string
-		found  *[]posting
+		prefix     string
+		positioned bool
+		found      *[]posting
+	}
+	if len(requests) == 0 {
+		return nil
 	}
 	readers := map[int64][]reader{}
 	for _, r := range requests {
-		r.bySegment = make([][]posting, len(segments))
 		for i, s := range segments {
-			if s.Last <= r.have.sealed {
+			if s.Last <= r.term.through {
 				continue
 			}
-			for _, prefix := range keyPrefixes(r.term, s.Languages) {
+			for _, prefix := range keyPrefixes(r.Term, s.Languages) {
 				for number, end := s.blocksWith(prefix); number < end; number++ {
 					id := blockID(s.Build, number)
-					readers[id] = append(readers[id], reader{prefix, &r.bySegment[i]})
+					readers[id] = append(readers[id], reader{prefix, r.positioned, &r.parts[i]})
 				}
 			}
 		}
@@ -83,7 +95,7 @@ func (ix *Index) load(ctx context.Context, segments []*segment, requests []*requ
 	for ids := range slices.Chunk(slices.Sorted(maps.Keys(readers)), 1024) {
 		err := store.Each(ctx, ix.store.Collection(blocks), bson.M{"_id": bson.M{"$in": ids}}, func(b *block) (err error) {
 			for _, r := range readers[b.ID] {
-				if *r.found, err = b.find(*r.found, r.prefix); err != nil {
+				if *r.found, err = b.find(*r.found, r.prefix, r.positioned); err != nil {
 					return err
 				}
 			}
@@ -97,13 +109,15 @@ func (ix *Index) load(ctx context.Context, segments []*segment, requests []*requ
 	if len(readers) > 0 {
 		return errRebuilt
 	}
-	for _, r := range requests {
-		parts := []posting{r.have.posting}
-		for _, found := range r.bySegment {
-			parts = append(parts, union(found))
-		}
-		*r.into, r.bySegment = newCached(concat(parts), sealedThrough(segments)), nil
-		ix.cache.put(r.term, *r.into)
-	}
 	return nil
+}
+
+// markPositioned marks the terms that stand in a phrase or a NEAR, at or below a node.
+func markPositioned(terms []term, n *query.Node, within bool) {
+	if n.Op == query.Word && within {
+		terms[n.Term].positioned = true
+	}
+	for _, child := range n.Children {
+		markPositioned(terms, child, within || n.Op == query.Phrase || n.Op == query.Near)
+	}
 }

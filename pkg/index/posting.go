@@ -8,58 +8,46 @@ import (
 	"github.com/newslett/newslett/pkg/wire"
 )
 
-// posting lists the articles that hold a word, and where. It only ever grows at
-// the end, so a copy of the struct is a snapshot.
+// posting lists the articles that hold a word, and where, unless it has no
+// spots at all. It only ever grows at the end, so a copy of the struct is a snapshot.
 type posting struct {
-	ids  []article.ID // rising
-	ends []uint32     // where each article's part of gaps ends
-	gaps []byte       // positions as varints, each from the one before
+	ids []article.ID // rising
+	spots
 }
 
-func (p *posting) gapsOf(i int) []byte {
-	if i == 0 {
-		return p.gaps[:p.ends[0]]
+// note adds a position, in the last article or a later one.
+func (p *posting) note(id article.ID, position uint32) {
+	if n := len(p.ids); n > 0 && p.ids[n-1] == id {
+		p.extend(position)
+	} else {
+		p.ids = append(p.ids, id)
+		p.start(position)
 	}
-	return p.gaps[p.ends[i-1]:p.ends[i]]
 }
 
-// positions appends the positions in the i-th article.
-func (p *posting) positions(to []uint32, i int) []uint32 {
-	var at uint32
-	for gaps := p.gapsOf(i); len(gaps) > 0; {
-		gap, size := binary.Uvarint(gaps)
-		if size <= 0 {
-			break
-		}
-		at += uint32(gap)
-		to, gaps = append(to, at), gaps[size:]
+// take adds the i-th article of another posting.
+func (p *posting) take(from *posting, i int) {
+	if p.ids = append(p.ids, from.ids[i]); from.each != nil {
+		p.copy(&from.spots, from.each[i])
 	}
-	return to
 }
 
-func (p *posting) add(id article.ID, gaps []byte) {
-	p.ids, p.gaps = append(p.ids, id), append(p.gaps, gaps...)
-	p.ends = append(p.ends, uint32(len(p.gaps)))
+// after returns the part that follows an id.
+func (p posting) after(id article.ID) posting {
+	skipped, _ := slices.BinarySearch(p.ids, id+1)
+	if p.ids = p.ids[skipped:]; p.each != nil {
+		p.each = p.each[skipped:]
+	}
+	return p
 }
 
-// withRoomFor returns an empty posting that can take all the parts.
-func withRoomFor(parts ...posting) posting {
-	ids, gaps := 0, 0
+// grow makes room for the parts.
+func (p *posting) grow(parts ...posting) {
+	var ids, each, spilled int
 	for _, part := range parts {
-		ids, gaps = ids+len(part.ids), gaps+len(part.gaps)
+		ids, each, spilled = ids+len(part.ids), each+len(part.each), spilled+len(part.spilled)
 	}
-	return posting{make([]article.ID, 0, ids), make([]uint32, 0, ids), make([]byte, 0, gaps)}
-}
-
-// concat joins postings whose ids follow one another.
-func concat(parts []posting) posting {
-	all := withRoomFor(parts...)
-	for _, part := range parts {
-		for i, id := range part.ids {
-			all.add(id, part.gapsOf(i))
-		}
-	}
-	return all
+	p.ids, p.each, p.spilled = slices.Grow(p.ids, ids), slices.Grow(p.each, each), slices.Grow(p.spilled, spilled)
 }
 
 // union merges postings whose ids may interleave or coincide.
@@ -71,49 +59,70 @@ func union(parts []posting) posting {
 		return parts[0]
 	}
 	a, b := union(parts[:len(parts)/2]), union(parts[len(parts)/2:])
-	all := withRoomFor(a, b)
+	var all posting
 	var positions []uint32
-	var gaps []byte
+	all.grow(a, b)
 	for i, j := 0, 0; i < len(a.ids) || j < len(b.ids); {
 		switch {
 		case j == len(b.ids) || i < len(a.ids) && a.ids[i] < b.ids[j]:
-			all.add(a.ids[i], a.gapsOf(i))
+			all.take(&a, i)
 			i++
 		case i == len(a.ids) || b.ids[j] < a.ids[i]:
-			all.add(b.ids[j], b.gapsOf(j))
+			all.take(&b, j)
+			j++
+		case a.each == nil || a.each[i] == b.each[j] && a.each[i]&spills == 0:
 			j++
 		default:
-			positions = b.positions(a.positions(positions[:0], i), j)
+			positions = b.appendPositions(a.appendPositions(positions[:0], a.each[i]), b.each[j])
 			slices.Sort(positions)
-			gaps = gaps[:0]
-			var previous uint32
 			for _, at := range slices.Compact(positions) {
-				gaps, previous = binary.AppendUvarint(gaps, uint64(at-previous)), at
+				all.note(a.ids[i], at)
 			}
-			all.add(a.ids[i], gaps)
 			i, j = i+1, j+1
 		}
 	}
 	return all
 }
 
-// encode appends, for each article, its distance from the one before and its gaps.
+// encode appends, for each article, its distance from the one before, and then
+// the size in bytes and the varints of its positions, each from the one before.
 func (p *posting) encode(b []byte) []byte {
 	var previous article.ID
+	var room [4]uint32
+	gaps := make([]byte, 0, 64)
 	for i, id := range p.ids {
-		b, previous = wire.AppendBytes(binary.AppendUvarint(b, uint64(id-previous)), p.gapsOf(i)), id
+		var before uint32
+		gaps = gaps[:0]
+		for _, at := range p.positions(&room, p.each[i]) {
+			gaps, before = binary.AppendUvarint(gaps, uint64(at-before)), at
+		}
+		b, previous = wire.AppendBytes(binary.AppendUvarint(b, uint64(id-previous)), gaps), id
 	}
 	return b
 }
 
-func decodePosting(b []byte) (posting, error) {
+func decodePosting(b []byte, positioned bool) (p posting, err error) {
 	most := len(b) / 3
-	p := posting{make([]article.ID, 0, most), make([]uint32, 0, most), make([]byte, 0, len(b))}
+	if p.ids = make([]article.ID, 0, most); positioned {
+		p.each = make([]spot, 0, most)
+	}
 	var id article.ID
 	r := wire.NewReader(b)
 	for r.More() {
 		id += article.ID(r.Uint())
-		p.add(id, r.Bytes())
+		gaps := r.Bytes()
+		if !positioned {
+			p.ids = append(p.ids, id)
+			continue
+		}
+		for at := uint32(0); len(gaps) > 0; {
+			gap, size := binary.Uvarint(gaps)
+			if size <= 0 {
+				break
+			}
+			at, gaps = at+uint32(gap), gaps[size:]
+			p.note(id, at)
+		}
 	}
 	return p, r.Err()
 }

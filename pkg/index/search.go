@@ -3,57 +3,43 @@ package index
 import (
 	"cmp"
 	"context"
-	"errors"
-	"math"
 	"slices"
 
 	"github.com/newslett/newslett/pkg/article"
 	"github.com/newslett/newslett/pkg/query"
 )
 
-// Find returns the articles in view that match the query.
-func (ix *Index) Find(ctx context.Context, q *query.Query, view *View) (*Hits, error) {
-	return ix.FindBetween(ctx, q, view, 0, math.MaxUint32)
-}
-
-// FindBetween is Find among the ids after one and up to another.
-func (ix *Index) FindBetween(ctx context.Context, q *query.Query, view *View, after, through article.ID) (*Hits, error) {
-	after, through = ix.articles.restores.Place(after), ix.articles.restores.Place(through)
-	columns, terms, err := ix.snapshot(ctx, q.Terms, after)
-	for attempt := 0; errors.Is(err, errRebuilt) && attempt < 8; attempt++ {
-		if err = ix.exclusively(ctx, func() error { return ix.adoptSegments(ctx, 0) }); err == nil {
-			columns, terms, err = ix.snapshot(ctx, q.Terms, after)
-		}
-	}
-	if err != nil {
-		return nil, err
-	}
-	s := search{ctx: ctx, query: q, view: view, columns: columns, terms: terms}
-	among, visibleThrough := view.articles(&columns)
-	if through = min(through, columns.head()); after > 0 || through < visibleThrough {
-		between := s.borrow()
-		defer between.release()
-		between.addRange(after+1, through)
-		for i := range *between {
-			(*between)[i] &= among[i]
-		}
-		among = *between
-	}
-	hits := &Hits{columns: columns, ids: s.borrow()}
-	s.collect(q.Root, among, *hits.ids)
-	return hits, ctx.Err()
-}
-
-// search evaluates one query over one snapshot.
+// search evaluates one query over one snapshot, a window at a time.
 type search struct {
 	ctx     context.Context
 	query   *query.Query
 	view    *View
+	visible bitset
 	columns columns
-	terms   []occurrences
+	terms   []term
+
+	// base is the id that the sets of the current window start with.
+	base article.ID
+	room phraseRoom
 }
 
-func (s *search) borrow() *bitset { return borrowBitset(s.columns.head()) }
+// window is a run of the words of a bitset, up to but not including end.
+type window struct{ first, end int }
+
+type term struct {
+	occurrences
+	positioned bool
+	here       slice
+}
+
+// evaluate adds the matches in a window to found, which starts where that does.
+func (s *search) evaluate(w window, found bitset) {
+	s.base = article.ID(w.first * 64)
+	for i := range s.terms {
+		s.terms[i].here = s.terms[i].in(w)
+	}
+	s.collect(s.query.Root, s.visible[w.first:w.end], found)
+}
 
 // collect adds to found those articles of among that match the node. Passing
 // the candidates down spares the costly nodes most of their work.
@@ -71,33 +57,31 @@ func (s *search) collect(n *query.Node, among, found bitset) {
 	case query.And:
 		s.collectAll(n.Children, among, found)
 	case query.Not:
-		unwanted := s.borrow()
+		unwanted := borrowBitset(len(among))
 		defer unwanted.release()
 		s.collect(n.Children[0], among, *unwanted)
 		found.addExcept(among, *unwanted)
 	case query.Phrase, query.Near:
-		candidates := s.borrow()
+		candidates := borrowBitset(len(among))
 		defer candidates.release()
-		s.collectAll(n.Children, among, *candidates)
-		s.verify(n, *candidates, found)
+		if s.collectAll(n.Children, among, *candidates); n.Op == query.Phrase {
+			s.collectPhrase(n, *candidates, found)
+		} else {
+			s.verify(n, *candidates, found)
+		}
 	case query.After, query.Before:
 		s.verify(n, among, found)
 	}
 }
 
 func (s *search) collectWord(term int, among, found bitset) {
-	if sealed := &s.terms[term].sealed; sealed.set != nil {
-		found.addBoth(sealed.set, among)
-	} else {
-		found.addAmong(sealed.ids, among)
-	}
-	for _, spelling := range s.terms[term].tail {
-		found.addAmong(spelling.ids, among)
-	}
-	if t := s.query.Terms[term]; t.Field == article.Feed || t.Field == article.Category {
-		if labelled := s.view.labelled(t); labelled != nil {
+	here := &s.terms[term].here
+	found.addBoth(here.set, among)
+	found.addAmong(here.ids, s.base, among)
+	if t := &s.query.Terms[term]; t.Field == article.Feed || t.Field == article.Category {
+		if labelled := s.view.labelled(*t); labelled != nil {
 			for id := range among.all {
-				if labelled[s.columns.sources[id]] {
+				if labelled[s.columns.sources[s.base+id]] {
 					found.add(id)
 				}
 			}
@@ -107,17 +91,15 @@ func (s *search) collectWord(term int, among, found bitset) {
 
 func (s *search) collectAll(nodes []*query.Node, among, found bitset) {
 	if len(nodes) == 0 {
-		for i := range found {
-			found[i] |= among[i]
-		}
+		found.addBoth(among, among)
 		return
 	}
-	nodes = slices.Clone(nodes)
+	nodes = append(make([]*query.Node, 0, 8), nodes...)
 	slices.SortStableFunc(nodes, func(a, b *query.Node) int { return cmp.Compare(s.effort(a), s.effort(b)) })
 	narrowed := [2]*bitset{}
 	for i, n := range nodes[:len(nodes)-1] {
 		if narrowed[i%2] == nil {
-			narrowed[i%2] = s.borrow()
+			narrowed[i%2] = borrowBitset(len(among))
 			defer narrowed[i%2].release()
 		} else {
 			clear(*narrowed[i%2])
@@ -145,14 +127,4 @@ func (s *search) effort(n *query.Node) int {
 		effort = max(effort, s.effort(child))
 	}
 	return effort
-}
-
-// verify puts each candidate to the node, as the live matcher would.
-func (s *search) verify(n *query.Node, candidates, found bitset) {
-	subject := &candidate{search: s, cursors: make([]*cursor, len(s.terms))}
-	for id := range candidates.all {
-		if subject.id = id; n.Matches(subject) {
-			found.add(id)
-		}
-	}
 }

@@ -75,12 +75,12 @@ func (s *segment) blocksWith(prefix string) (from, to int) {
 }
 
 // find appends the postings whose keys have the prefix.
-func (b *block) find(found []posting, prefix string) ([]posting, error) {
+func (b *block) find(found []posting, prefix string, positioned bool) ([]posting, error) {
 	r := wire.NewReader(b.Data)
 	for r.More() {
 		key, value := r.Bytes(), r.Bytes()
 		if len(key) >= len(prefix) && string(key[:len(prefix)]) == prefix {
-			p, err := decodePosting(value)
+			p, err := decodePosting(value, positioned)
 			if err != nil {
 				return nil, err
 			}

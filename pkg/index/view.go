@@ -92,7 +92,7 @@ func (v *View) Labels(source article.SourceID, id article.ID) *Labels {
 
 // articles returns the visible ids up to the columns' head, or further. The
 // set is shared and must not be changed.
-func (v *View) articles(c *columns) (bitset, article.ID) {
+func (v *View) articles(c *columns) bitset {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	if head := c.head(); v.through < head || v.expiries < c.expiry.version {
@@ -106,7 +106,7 @@ func (v *View) articles(c *columns) (bitset, article.ID) {
 		c.expiry.removeFrom(grown)
 		v.visible, v.through, v.expiries = grown, max(head, v.through), max(c.expiry.version, v.expiries)
 	}
-	return v.visible, v.through
+	return v.visible
 }
 
 // labelled marks, by id, the sources that have a label that the term matches.
