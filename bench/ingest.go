@@ -18,17 +18,20 @@ import (
 // marker is a word in every article, so that one search counts them all.
 const marker = "everyarticle"
 
+var errNoMiniflux = fmt.Errorf("%w: pass -miniflux with the path of a Miniflux binary", errNoPeer)
+
 // reader is a product that follows feeds and searches them.
 type reader struct {
-	add   func(name, url string) error
-	count func(query string) (int, error)
+	add func(name, url string) error
+	// search fetches a page of so many matches, and returns the total.
+	search func(query string, limit int) (int, error)
 }
 
 func (l *lab) newslettReader(s stack) reader {
 	return reader{
 		add: func(name, url string) error { return s.AddFeed(l.ctx, api.Feed{Name: name, URL: url}) },
-		count: func(query string) (int, error) {
-			results, err := s.Search(l.ctx, query, 1, "")
+		search: func(query string, limit int) (int, error) {
+			results, err := s.Search(l.ctx, query, limit, "")
 			return results.Total, err
 		},
 	}
@@ -73,7 +76,7 @@ func (l *lab) serveFeeds(site *harness.Site, count, articlesEach int) ([]string,
 func ingesting(l *lab) (row, error) {
 	const feeds, articlesEach = 200, 50
 	if l.miniflux == "" {
-		return row{}, fmt.Errorf("%w: pass -miniflux with the path of a Miniflux binary", errNoPeer)
+		return row{}, errNoMiniflux
 	}
 	site := harness.NewSite()
 	defer site.Close()
@@ -115,7 +118,7 @@ func (l *lab) ingest(r reader, urls []string, articles int) (time.Duration, erro
 		return 0, err
 	}
 	for time.Since(start) < 5*time.Minute {
-		if found, err := r.count(marker); err != nil || found == articles {
+		if found, err := r.search(marker, 1); err != nil || found == articles {
 			return time.Since(start), err
 		}
 		wake.Sleep(l.ctx, 20*time.Millisecond)

@@ -14,11 +14,12 @@ import (
 )
 
 type luceneReport struct {
-	Peer     string
-	Matched  float64 `json:"articles_per_s"`
-	Searched float64 `json:"top20_count_per_s"`
-	TopIDSum int     `json:"top20_count_id_sum"`
-	counts   []int
+	Peer        string
+	Matched     float64 `json:"articles_per_s"`
+	Searched    float64 `json:"top20_count_per_s"`
+	SearchedTop float64 `json:"top20_per_s"`
+	TopIDSum    int     `json:"top20_count_id_sum"`
+	counts      []int
 }
 
 // runLucene runs one mode of LuceneBench.java on bare articles.

@@ -49,7 +49,9 @@ type benchmark struct {
 var benchmarks = slices.Concat([]benchmark{
 	{"match-10k", func(l *lab) (row, error) { return matching(l, 10_000) }},
 	{"match-100k", func(l *lab) (row, error) { return matching(l, 100_000) }},
-	{"search-count", searching},
+	{"search-count", func(l *lab) (row, error) { return searching(l, true) }},
+	{"search-top", func(l *lab) (row, error) { return searching(l, false) }},
+	{"search-http", searchingOverHTTP},
 	{"search-member", searchingAsMember},
 	{"ingest", ingesting},
 	{"poll-unchanged", pollingUnchanged},

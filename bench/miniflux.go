@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -17,7 +18,7 @@ import (
 )
 
 // startPostgres starts an empty server on its default settings.
-func (l *lab) startPostgres() (url string, err error) {
+func (l *lab) startPostgres() (_ string, err error) {
 	postgres, err := tool.Program{Name: "postgres", Package: "postgresql"}.Install(l.ctx, slog.Default())
 	if err != nil {
 		return "", err
@@ -80,12 +81,12 @@ func (l *lab) startMiniflux() (reader, error) {
 		return json.NewDecoder(response.Body).Decode(answer)
 	}
 	return reader{
-		add: func(_, url string) error {
-			return call("POST", "/feeds", map[string]any{"feed_url": url, "category_id": 1}, &struct{}{})
+		add: func(_, address string) error {
+			return call("POST", "/feeds", map[string]any{"feed_url": address, "category_id": 1}, &struct{}{})
 		},
-		count: func(query string) (int, error) {
+		search: func(query string, limit int) (int, error) {
 			var found struct{ Total int }
-			err := call("GET", "/entries?limit=1&search="+query, nil, &found)
+			err := call("GET", fmt.Sprint("/entries?limit=", limit, "&search=", url.QueryEscape(query)), nil, &found)
 			return found.Total, err
 		},
 	}, call("POST", "/api-keys", map[string]string{"description": "bench"}, &key)

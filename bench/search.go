@@ -18,8 +18,8 @@ import (
 	"github.com/newslett/newslett/pkg/store"
 )
 
-// searching times the way from a query's text to its exact count and 20 latest ids.
-func searching(l *lab) (row, error) {
+// searching times the way from a query's text to its 20 latest ids, with or without its exact count.
+func searching(l *lab, counted bool) (row, error) {
 	articles, articlesErr := l.articles(200_000)
 	queries, queriesErr := l.queries(10_000)
 	if err := errors.Join(articlesErr, queriesErr); err != nil {
@@ -28,7 +28,11 @@ func searching(l *lab) (row, error) {
 	counts, idSum := make([]int, len(queries)), 0
 	view := func() *index.View { return index.NewView([]*index.Labels{1: {}}) }
 	pass := func(ix *index.Index, view *index.View) (err error) {
-		idSum, err = l.searchAll(ix, view, queries, counts)
+		if counted {
+			idSum, err = l.searchAll(ix, view, queries, counts)
+		} else {
+			idSum, err = l.searchAllTops(ix, view, queries)
+		}
 		return err
 	}
 
@@ -51,13 +55,14 @@ func searching(l *lab) (row, error) {
 		return row{}, err
 	}
 	report, err := l.runLucene("archive", articles, queries)
-	if err == nil {
-		err = sameCounts(queries, counts, report.counts)
+	theirs := report.SearchedTop
+	if err == nil && counted {
+		theirs, err = report.Searched, sameCounts(queries, counts, report.counts)
 	}
 	if err == nil && idSum != report.TopIDSum {
 		err = fmt.Errorf("the ids of the top 20 add up to %d, but in Lucene to %d", idSum, report.TopIDSum)
 	}
-	return rate("queries/s", ours, report.Peer, report.Searched), err
+	return rate("queries/s", ours, report.Peer, theirs), err
 }
 
 // searchAll fills in each query's count, and adds up the ids of each one's latest 20.

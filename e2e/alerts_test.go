@@ -95,7 +95,7 @@ func TestAnAlertSendsOnlyNewsSignedAndFolded(t *testing.T) {
 
 	n.wire("new", story("catalogue", "ferry"))
 	r.expect("/all", 1, "catalogue")
-	n.add("archive", "imported", "ferry")
+	n.add("port", "imported", "ferry")
 	r.expect("/all", 2, "imported")
 	w.publish(story("c", "The last ferries sailed at noon."), story("other", "bus"), story("b", "ferry"), story("a", "ferry"))
 	m := r.expect("/news", 1, "a b c")
@@ -163,6 +163,9 @@ func TestOneStoryIsOnePing(t *testing.T) {
 	n.printsLike("by,day,feed,articles,stories\nday,"+from+"…feed,,first,2,2\nfeed,,second,2,2\nfeed,,'=cmd|x,1,1\nfeed,,third,1,1\ntotal,,,6,4\n", "report", "=harbour", "--from", from, "--to", to)
 	n.printsLike("<!doctype html>…Distinct stories: <b>4</b>…", "report", harbour.ID, "--html")
 	n.answers(400, "days such as", "GET", api.AlertsPath+"/"+harbour.ID+"/report?from=yesterday", "")
+
+	n.answers(200, "", "DELETE", api.Prefix+"/feed/rss", `{"name":"first","purge":true}`)
+	equal(t, "the inbox after a purge", outline(must(n.Inbox(n.ctx, harbour.ID, 0, 10)).Articles), "retitled(linked) Bolt")
 }
 
 func TestAMembersAlertsAndFeedsTouchNobodyElses(t *testing.T) {

@@ -78,6 +78,15 @@ func TestADeliveryIsRetriedUnderOneIDAndDelaysNoOther(t *testing.T) {
 	_, deliveries := n.request("GET", api.AlertsPath+"/"+busy.ID+"/deliveries", "")
 	equal(t, "the secret is in a log", strings.Contains(log+deliveries, "hunter2"), false)
 
+	r.Answer("/mistyped", status(404))
+	mistyped := n.alert(api.Alert{Name: "mistyped", Query: "tram", To: r.hook("/mistyped")})
+	w.publish(story("d", "tram"))
+	lost := n.awaitDelivery(mistyped.ID, api.DeliveryPending)
+	contains(t, must(n.TestAlert(n.ctx, mistyped.ID, api.AlertTest{})).Deliveries[0].LastError, "404")
+	mistyped.To = r.hook("/corrected")
+	must(n.ReplaceAlert(n.ctx, mistyped.ID, mistyped.Alert))
+	equal(t, "the id at the corrected address", r.expect("/corrected", 1, "d").ID, lost.ID)
+
 	failed := n.awaitDelivery(gone.ID, api.DeliveryFailed)
 	r.Answer("/gone", nil)
 	must(n.Redeliver(n.ctx, gone.ID, failed.ID))

@@ -22,6 +22,14 @@ func (ix *Index) Story(id article.ID, view *View) article.ID {
 	return ix.columns.storyByID(id, view)
 }
 
+// Sees reports whether an article is in view.
+func (ix *Index) Sees(id article.ID, view *View) bool {
+	ix.mu.RLock()
+	defer ix.mu.RUnlock()
+	place := ix.columns.restores.Place(id)
+	return place <= ix.columns.head() && view.articles(&ix.columns).has(place)
+}
+
 // Story is Index.Story for a hit.
 func (h *Hits) Story(id article.ID, view *View) article.ID { return h.columns.storyByID(id, view) }
 

@@ -89,9 +89,12 @@ func (m *Matcher[T]) Remove(h Handle) {
 	}
 }
 
+// IsEmpty reports whether no query stands.
+func (m *Matcher[T]) IsEmpty() bool { return len(m.queries) == len(m.free)+m.removed }
+
 // Match appends the value of each query that the article matches, once.
 func (m *Matcher[T]) Match(matched []T, d *article.Document) []T {
-	if len(m.queries) == len(m.free)+m.removed {
+	if m.IsEmpty() {
 		return matched
 	}
 	// Which terms are rare is learnt from the articles, so file again as the evidence grows.

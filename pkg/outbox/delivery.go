@@ -103,7 +103,7 @@ func (o *Outbox) Send(ctx context.Context, deliveries ...*Delivery) error {
 		if _, err := o.deliveries.InsertOne(ctx, d); err != nil {
 			return err
 		}
-		if err := o.ring(ctx, d); err != nil {
+		if err := o.ring(ctx, d.Owner, d.Route); err != nil {
 			return err
 		}
 	}
@@ -124,15 +124,15 @@ func (o *Outbox) Redeliver(ctx context.Context, of alert.ID, id string) (*Delive
 	if err != nil {
 		return nil, err
 	}
-	return &d, o.ring(ctx, &d)
+	return &d, o.ring(ctx, d.Owner, d.Route)
 }
 
 // bell ends the id of an item that is only there to be seen changing.
 const bell = "!"
 
-func (o *Outbox) ring(ctx context.Context, d *Delivery) error {
-	change := bson.M{"$set": bson.M{"owner": d.Owner, "taken": time.Now()}, "$inc": bson.M{"rings": 1}}
-	return write(ctx, o.items, []mongo.WriteModel{update(string(d.Route)+bell, change).SetUpsert(true)})
+func (o *Outbox) ring(ctx context.Context, owner string, route alert.Route) error {
+	change := bson.M{"$set": bson.M{"owner": owner, "taken": time.Now()}, "$inc": bson.M{"rings": 1}}
+	return write(ctx, o.items, []mongo.WriteModel{update(string(route)+bell, change).SetUpsert(true)})
 }
 
 // Changed returns the route of an item that has changed, and whether a person has asked for a delivery on it.
@@ -179,8 +179,9 @@ func (o *Outbox) Record(ctx context.Context, deliveries []*Delivery) error {
 }
 
 // Hasten makes the pending deliveries on a route due, since it works again.
+// It does so only once for each, in case the fault is the message's.
 func (o *Outbox) Hasten(ctx context.Context, route alert.Route, now time.Time) error {
-	_, err := o.deliveries.UpdateMany(ctx, bson.M{"state": api.DeliveryPending, "route": route, "due": bson.M{"$gt": now}}, bson.M{"$set": bson.M{"due": now}})
+	_, err := o.deliveries.UpdateMany(ctx, bson.M{"state": api.DeliveryPending, "route": route, "hastened": nil}, bson.M{"$min": bson.M{"due": now}, "$set": bson.M{"hastened": true}})
 	return err
 }
 
@@ -214,7 +215,8 @@ func (d *Delivery) Logged() api.Delivery {
 		ID: d.ID.Hex(), Type: d.Type, To: d.To, Articles: d.Articles(), State: d.State,
 		Attempts: d.Attempts, Created: d.Created.UTC(), LastError: d.LastError,
 	}
-	switch logged.Subject = d.Kind.Summary(len(logged.Articles), d.Size()-len(logged.Articles)); d.State {
+	logged.Subject = d.Kind.Summary(len(logged.Articles), d.Size()-len(logged.Articles))
+	switch d.State {
 	case api.DeliveryPending:
 		logged.NextAttempt = d.Due.UTC()
 	case api.DeliveryDelivered:

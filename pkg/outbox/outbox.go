@@ -106,9 +106,29 @@ func (o *Outbox) Reconsider(ctx context.Context, a *alert.Alert) error {
 	for _, d := range a.To {
 		routes = append(routes, d.Route)
 	}
-	now := time.Now()
-	_, err := o.items.UpdateMany(ctx, bson.M{"waiting": true, "route": bson.M{"$in": routes}, "due": bson.M{"$gt": now}}, bson.M{"$set": bson.M{"due": now}})
+	// Those that are due already are written too, so that this conflicts with a decision to hold them.
+	_, err := o.items.UpdateMany(ctx, bson.M{"waiting": true, "route": bson.M{"$in": routes}}, bson.M{"$set": bson.M{"due": time.Now()}})
 	return err
+}
+
+// Reroute gives what an alert had yet to deliver on a route to the destination that replaces it. Call it in a transaction.
+func (o *Outbox) Reroute(ctx context.Context, a *alert.Alert, from alert.Route, to *alert.Destination) error {
+	moved, there := Batch{}, &alert.Alert{ID: a.ID, Owner: a.Owner, To: []alert.Destination{*to}}
+	err := store.Each(ctx, o.items, bson.M{"waiting": true, "route": from, "claims." + a.ID.Hex(): bson.M{"$exists": true}}, func(item *Item) error {
+		moved.Add(there, item.ID[alert.RouteLength:], item.Claims[a.ID.Hex()])
+		return nil
+	})
+	if err == nil {
+		err = o.Put(ctx, moved)
+	}
+	if err != nil {
+		return err
+	}
+	undelivered := bson.M{"alerts": bson.A{a.ID}, "route": from, "state": bson.M{"$ne": api.DeliveryDelivered}, "kind": bson.M{"$in": bson.A{News, Digest}}}
+	if _, err := o.deliveries.UpdateMany(ctx, undelivered, bson.M{"$set": bson.M{"route": to.Route, "to": to.String(), "due": time.Now(), "throttled": false}}); err != nil {
+		return err
+	}
+	return o.ring(ctx, a.Owner, to.Route)
 }
 
 // DueItems returns up to limit of the items that are due on the routes, by route.
@@ -151,7 +171,8 @@ func (o *Outbox) Apply(ctx context.Context, p *Plan, now time.Time) error {
 	}
 	deliveries := make([]mongo.WriteModel, len(p.Deliveries))
 	for i, d := range p.Deliveries {
-		if deliveries[i] = mongo.NewInsertOneModel().SetDocument(d); d.Kind == Digest && !p.Partial {
+		deliveries[i] = mongo.NewInsertOneModel().SetDocument(d)
+		if d.Kind == Digest && !p.Partial {
 			outcomes = append(outcomes, d.outcomes(bson.M{"digested": now})...)
 		}
 	}

@@ -28,21 +28,35 @@ type reason struct {
 	term int
 }
 
-// Present shows an article as a match for a query.
-func Present(a *article.Article, labels *index.Labels, q *query.Query) api.Article {
+// Reading is an article that can be shown for many queries, and is analysed only once.
+type Reading struct {
+	article  *article.Article
+	document *article.Document
+}
+
+// Read does no work yet.
+func Read(a *article.Article) *Reading { return &Reading{article: a} }
+
+// Present shows the article as a match for a query.
+func (r *Reading) Present(labels *index.Labels, q *query.Query) api.Article {
+	a := r.article
 	shown := api.Article{
 		ID: a.ID, Title: a.Title, Link: a.Link, Feed: labels.Name, Published: a.Published.UTC(),
 		Authors: a.Authors, Categories: a.Categories,
 	}
-	shown.Snippet, shown.SnippetMarks, shown.TitleMarks = Of(a, labels, q)
+	shown.Snippet, shown.SnippetMarks, shown.TitleMarks = r.passage(labels, q)
 	return shown
 }
 
-// Of returns the passage, and the marks in it and in the title.
-func Of(a *article.Article, labels *index.Labels, q *query.Query) (passage string, marks, titleMarks []api.Mark) {
+// passage returns the best, and the marks in it and in the title.
+func (r *Reading) passage(labels *index.Labels, q *query.Query) (passage string, marks, titleMarks []api.Mark) {
+	a := r.article
 	var inText, inTitle []reason
 	if len(q.Terms) > 0 {
-		d := labels.Apply(a.Analyze())
+		if r.document == nil {
+			r.document = a.Analyze()
+		}
+		d := labels.Apply(r.document)
 		q.Root.Reasons(&subject{d, q, make([][]uint32, len(q.Terms))}, func(term int, span query.Span) {
 			switch field, title := q.Terms[term].Field, d.TitlePosition(); {
 			case field == article.Title:

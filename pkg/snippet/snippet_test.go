@@ -36,7 +36,7 @@ func TestOnlyTheWordsThatMatchedAreMarked(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		passage, marks, titleMarks := Of(&article.Article{Title: tc.title, Text: tc.text}, &index.Labels{}, q)
+		passage, marks, titleMarks := Read(&article.Article{Title: tc.title, Text: tc.text}).passage(&index.Labels{}, q)
 		if got := bracketed(tc.title, titleMarks) + " | " + bracketed(passage, marks); got != tc.want {
 			t.Errorf("%s: got %q, want %q", tc.query, got, tc.want)
 		}

@@ -54,14 +54,18 @@ func (p *Print) opensWith(other *Print) int {
 	if len(p.sentences) == 0 || len(other.sentences) == 0 {
 		return 0
 	}
-	sum, extra := p.sentences[0].sum, int(p.sentences[0].words)-int(other.sentences[0].words)
+	extra := int(p.sentences[0].words) - int(other.sentences[0].words)
 	if extra <= 0 || extra > bylineWords {
 		return 0
 	}
+	var prefix uint32
 	for _, hash := range p.opening[:extra] {
-		sum -= hash
+		prefix = prefix*step + hash
 	}
-	if sum != other.sentences[0].sum {
+	for range other.sentences[0].words {
+		prefix *= step
+	}
+	if p.sentences[0].sum-prefix != other.sentences[0].sum {
 		return 0
 	}
 	return int(other.sentences[0].words)
@@ -85,9 +89,9 @@ func judge(x, y []sentence, first, last bool) likeness {
 		x, y = y, x
 	}
 	switch {
-	case len(x) == 0 && (last || length(y) <= 2*bylineWords):
+	case len(x) == 0 && (last || isCredit(y)):
 		return same
-	case len(x) == 0 && !first:
+	case len(x) == 0 && (!first || length(y) <= bylineWords/2):
 		return titled
 	case len(x) == 0, first && last: // a new lead on an old text is news
 		return different
@@ -99,8 +103,14 @@ func judge(x, y []sentence, first, last bool) likeness {
 	return different
 }
 
+// isCredit reports whether some sentences are more likely a byline or a dateline than a statement.
+func isCredit(run []sentence) bool {
+	return length(run) <= 2*bylineWords && !slices.ContainsFunc(run, func(s sentence) bool { return s.prose > 3 })
+}
+
+// isByline is isCredit for a place where the other text has something else.
 func isByline(run []sentence) bool {
-	return length(run) <= bylineWords && !slices.ContainsFunc(run, func(s sentence) bool { return s.numbers })
+	return isCredit(run) && length(run) <= bylineWords && !slices.ContainsFunc(run, func(s sentence) bool { return s.numbers })
 }
 
 // isReworded reports whether one sentence was edited, with its names and numbers left alone.
@@ -121,8 +131,11 @@ func titlesAgree(a, b *Print) bool {
 	if len(short) > len(long) {
 		short, long = long, short
 	}
-	return len(long) <= 2*len(short) && !slices.ContainsFunc(short, func(hash uint32) bool {
-		_, found := slices.BinarySearch(long, hash)
-		return !found
-	})
+	found := 0
+	for _, hash := range long {
+		if found < len(short) && short[found] == hash {
+			found++
+		}
+	}
+	return found == len(short) && len(long) <= 2*len(short)
 }

@@ -8,9 +8,9 @@ import (
 )
 
 const (
-	// Window is how far apart two copies can be, in publication and in arrival.
+	// Window is how far a copy's date can be from its story's, and how long an article is remembered at least.
 	Window = 4 * 24 * time.Hour
-	// Reach is how many articles can arrive between two copies.
+	// Reach is how many articles are remembered at least.
 	Reach = 1 << 16
 	// maxTried bounds the work for a sentence that many articles open with.
 	maxTried = 8
@@ -32,9 +32,11 @@ type known struct {
 	*Print
 	earlier [len(Print{}.keys)]*known // the one before with each key
 	id      article.ID
-	source  article.SourceID
-	date    int64
-	public  bool
+	// anchor is the first copy that whoever sees this one sees too. Ties lead there, so that chains stay short.
+	anchor article.ID
+	source article.SourceID
+	date   time.Time // of the story's first copy, or a notice that is posted daily would be one story for ever
+	public bool
 	// Some feeds give every entry the same link or the same text, which then says nothing.
 	stockLink, stockText bool
 }
@@ -45,7 +47,7 @@ func (m *Memory) Add(a *article.Article, p *Print) (copyOf article.ID) {
 	if m.young.latest == nil || len(m.young.articles) == Reach || a.Arrived.Sub(m.young.began) > Window {
 		m.old, m.young = m.young, generation{latest: map[uint64]*known{}, began: a.Arrived}
 	}
-	k := &known{Print: p, id: a.ID, source: a.Source, date: a.Date().Unix(), public: a.Public}
+	k := &known{Print: p, id: a.ID, anchor: a.ID, source: a.Source, date: a.Date(), public: a.Public}
 	var ties []tie
 	for slot, key := range p.keys {
 		if key == 0 {
@@ -54,7 +56,7 @@ func (m *Memory) Add(a *article.Article, p *Print) (copyOf article.ID) {
 		k.earlier[slot] = m.young.latest[key]
 		for _, other := range []*known{k.earlier[slot], m.old.latest[key]} {
 			for tried := 0; other != nil && other != k && tried < maxTried; other, tried = other.before(key), tried+1 {
-				if time.Duration(k.date-other.date).Abs() <= Window/time.Second {
+				if k.date.Sub(other.date).Abs() <= Window {
 					ties = k.meet(ties, other, slot == linkKey)
 				}
 			}
@@ -72,7 +74,12 @@ func (m *Memory) Add(a *article.Article, p *Print) (copyOf article.ID) {
 	if best == nil {
 		return 0
 	}
-	return best.id
+	k.date = best.date
+	if !best.public && best.source != k.source { // the tie holds only for those who see that very copy
+		return best.id
+	}
+	k.anchor = best.anchor
+	return k.anchor
 }
 
 // Forget drops the articles after an id.
@@ -102,7 +109,10 @@ func (k *known) isBetterThan(other *known) bool {
 	if k.public != other.public {
 		return k.public
 	}
-	return k.id < other.id == k.public
+	if k.public {
+		return k.id < other.id
+	}
+	return k.id > other.id
 }
 
 // tie is a reason to take an article for a copy of another.

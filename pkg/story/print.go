@@ -5,7 +5,7 @@ package story
 
 import (
 	"hash/maphash"
-	"slices"
+	"math"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -25,7 +25,7 @@ const (
 // Print is as much of an article as it takes to know a copy. It means nothing to another process.
 type Print struct {
 	keys      [2 + textKeys]uint64 // of the link, the title and the first sentences; zero if there is none
-	title     []uint32             // its words, sorted
+	title     []uint32             // its first words
 	sentences []sentence
 	// opening has the first words, so that a byline which runs into the first sentence can be taken off.
 	opening [bylineWords]uint32
@@ -34,13 +34,22 @@ type Print struct {
 const linkKey, titleKey = 0, 1
 
 type sentence struct {
-	sum     uint32 // of its words' hashes
-	facts   uint16 // the same, of its names and numbers
-	words   uint8
-	numbers bool
+	sum   uint32 // of its words' hashes, each times a power of step
+	facts uint16 // the same, of its names and numbers
+	words uint8
+	// prose counts its words in lower case, of which a byline has few. It stays zero after a first word "by".
+	prose           uint8
+	numbers, signed bool
 }
 
-var seed = maphash.MakeSeed()
+const step = 0x01000193
+
+var (
+	seed = maphash.MakeSeed()
+	by   = word{hash: 'b'*letterStep + 'y'}.mixed().hash
+)
+
+const letterStep = 1_000_003
 
 // PrintOf reads an article.
 func PrintOf(a *article.Article) *Print {
@@ -54,7 +63,6 @@ func PrintOf(a *article.Article) *Print {
 			p.title = append(p.title, uint32(w.hash))
 		}
 	}
-	slices.Sort(p.title)
 
 	var current sentence
 	var ending uint64 // a hash of the last eight words
@@ -82,9 +90,16 @@ func PrintOf(a *article.Article) *Print {
 }
 
 func (s *sentence) add(w word) {
-	s.sum, s.words, s.numbers = s.sum+uint32(w.hash), s.words+min(1, 255-s.words), s.numbers || w.number
+	s.signed = s.signed || s.words == 0 && w.hash == by
+	s.sum, s.numbers = s.sum*step+uint32(w.hash), s.numbers || w.number
 	if w.fact {
-		s.facts += uint16(w.hash)
+		s.facts = s.facts*31 + uint16(w.hash)
+	}
+	if s.words == math.MaxUint8 {
+		return
+	}
+	if s.words++; !w.fact && !s.signed {
+		s.prose++
 	}
 }
 
@@ -124,7 +139,7 @@ func words(s string) func(yield func(word) bool) {
 				gap, w.fact, w.number = i+utf8.RuneLen(r), w.fact || !unicode.IsLower(r), w.number || unicode.IsNumber(r)
 				r = unicode.ToLower(r)
 			}
-			w.hash = w.hash*1_000_003 + uint64(r)
+			w.hash = w.hash*letterStep + uint64(r)
 		}
 		if w.ends = sentenceEnd; strings.Contains(s[gap:], "…") || strings.Contains(s[gap:], "...") {
 			w.ends = cutShort

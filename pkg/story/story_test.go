@@ -50,7 +50,12 @@ func TestCopiesAreToldFromOtherStories(t *testing.T) {
 		{"two companies in one template", "Results", "Acme beat forecasts in a quarter that its board called the best of the year.\n" + news, "Results", "Bolt beat forecasts in a quarter that its board called the best of the year.\n" + news, false},
 		{"another number", "Dredging", news, "Dredging", strings.Replace(news, "4.5", "6.5", 1), false},
 		{"another word, under another headline", "Cots recalled", news + " It recalled cots.", "Prams recalled", news + " It recalled prams.", false},
-		{"a new lead on the old text", "Dredging", news, "Dredging halted", strings.Repeat("A court stopped the work on Friday after the pilots complained of it. ", 2) + news, false},
+		{"a new lead on the old text", "Dredging", news, "Dredging halted", "A court stopped the work on Friday after the pilots complained of it. " + news, false},
+		{"a short new lead and a new headline", "Dredging", news, "Court steps in", "A court stopped the work. " + news, false},
+		{"another ending", "Dredging", lead + "The board has filed for bankruptcy.", "Dredging", lead + "The board will meet again on the first Monday of the month to hear the pilots.", false},
+		{"the same digits in another order", "Dredging", news, "Dredging", strings.Replace(news, "4.5", "5.4", 1), false},
+		{"the same words in another order", "Acme buys Bolt", note, "Bolt buys Acme", note, false},
+		{"a long byline", "Dredging", news, "Other", "By a staff writer of the evening paper\n" + news, true},
 		{"a short headline alone", "Market update", "", "Market update", "", false},
 		{"nothing at all", "", "", "", "", false},
 	} {
@@ -97,7 +102,7 @@ func TestACopyIsTiedToWhatEverybodySeesWithinTheWindow(t *testing.T) {
 		public bool
 		day    int
 		want   article.ID
-	}{{false, 0, 0}, {false, 0, 1}, {true, 1, 2}, {false, 2, 3}, {true, 3, 3}, {true, 6, 5}, {true, 11, 0}} {
+	}{{false, 0, 0}, {false, 0, 1}, {true, 1, 2}, {false, 2, 3}, {true, 3, 3}, {true, 4, 3}, {true, 5, 0}, {true, 6, 7}} {
 		if got := l.add(article.Article{Source: uint32(i), Text: news, Public: step.public, Published: noon.AddDate(0, 0, step.day)}); got != step.want {
 			t.Errorf("article %d is a copy of %d, want %d", i+1, got, step.want)
 		}

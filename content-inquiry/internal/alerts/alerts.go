@@ -7,6 +7,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"log/slog"
+	"slices"
 	"time"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
@@ -43,10 +44,12 @@ type Alerts struct {
 	accounts *auth.Accounts
 	outbound *outbound.Guard
 	edits    *batch.Queue[*edit]
-	limits   query.Limits
-	quota    Quota
-	baseURL  string
-	log      *slog.Logger
+	// minted has the secrets that the commit under way has made, which the store does not show yet.
+	minted  map[alert.Route]string
+	limits  query.Limits
+	quota   Quota
+	baseURL string
+	log     *slog.Logger
 }
 
 // Open prepares the store.
@@ -92,6 +95,7 @@ func (as *Alerts) submit(ctx context.Context, e *edit) (*alert.Alert, error) {
 func (as *Alerts) commit(ctx context.Context, edits []*edit) error {
 	return as.Saved.Edit(ctx, func(ctx context.Context, head article.ID) (changed []*alert.Alert, _ error) {
 		added := map[string]int{}
+		as.minted = map[alert.Route]string{}
 		for _, e := range edits {
 			var err error
 			if e.result, err = as.start(ctx, e, head, added[e.owner]); err == nil {
@@ -137,11 +141,30 @@ func (as *Alerts) Save(ctx context.Context, caller auth.Caller, id string, given
 		if was.Paused || id != "" && was.Query == "" {
 			a.After = head
 		}
-		if err := as.connect(ctx, a); err != nil || id == "" {
+		if err := as.connect(ctx, a, &was); err != nil || id == "" {
+			return err
+		}
+		if err := as.reroute(ctx, a, &was); err != nil {
 			return err
 		}
 		return as.outbox.Reconsider(ctx, &was)
 	}})
+}
+
+// reroute takes a destination that has gone, and a new one of its type, for a correction.
+func (as *Alerts) reroute(ctx context.Context, a, was *alert.Alert) error {
+	arrived := slices.DeleteFunc(slices.Clone(a.To), func(d alert.Destination) bool { return was.Destination(d.Route) != nil })
+	for _, old := range was.To {
+		i := slices.IndexFunc(arrived, func(d alert.Destination) bool { return d.Type == old.Type })
+		if i < 0 || a.Destination(old.Route) != nil {
+			continue
+		}
+		if err := as.outbox.Reroute(ctx, a, old.Route, &arrived[i]); err != nil {
+			return err
+		}
+		arrived = slices.Delete(arrived, i, i+1)
+	}
+	return nil
 }
 
 // ReplaceAtom gives an alert's feed a new secret.

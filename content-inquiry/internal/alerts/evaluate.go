@@ -43,9 +43,10 @@ func (as *Alerts) evaluate(ctx context.Context) {
 func (e *evaluator) catchUp(ctx context.Context, changed []bson.RawValue) error {
 	if changed == nil {
 		stored, err := e.inbox.Cursor(ctx)
-		if e.cursor = stored; err != nil {
+		if err != nil {
 			return err
 		}
+		e.cursor = max(e.cursor, stored)
 	}
 	counters, err := e.archive.Level(ctx)
 	if err != nil {
@@ -94,7 +95,8 @@ func (e *evaluator) learn(ctx context.Context, version int64, head article.ID) e
 			return err
 		}
 	}
-	if e.version = version; idle { // the stored cursor stands still while there are no alerts
+	e.version = version
+	if idle { // the stored cursor stands still while there are no alerts
 		e.cursor = max(e.cursor, oldest)
 	}
 	return nil

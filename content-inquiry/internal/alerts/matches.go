@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"html"
+	"slices"
 	"strings"
 
 	"github.com/gorilla/feeds"
@@ -12,6 +13,7 @@ import (
 	"github.com/newslett/newslett/content-inquiry/internal/inbox"
 	"github.com/newslett/newslett/pkg/alert"
 	"github.com/newslett/newslett/pkg/api"
+	"github.com/newslett/newslett/pkg/article"
 	"github.com/newslett/newslett/pkg/query"
 )
 
@@ -28,13 +30,20 @@ func (as *Alerts) Matches(ctx context.Context, a *alert.Alert, page inbox.Page) 
 		return shown, err
 	}
 	if more {
-		shown.Next = &firsts[len(firsts)-1]
+		shown.Next = new(firsts[len(firsts)-1])
+	}
+	view := as.archive.View(a.Owner)
+	for i, first := range firsts { // if a story's first feed was purged, its next copy stands for it
+		left := slices.DeleteFunc(append([]article.ID{first}, copies[first]...), func(id article.ID) bool { return !as.archive.Index.Sees(id, view) })
+		if len(left) > 0 {
+			firsts[i], copies[left[0]] = left[0], left[1:]
+		}
 	}
 	q, err := a.Parse()
 	if err != nil { // it has none any more, and tells only of failed feeds
 		q = query.Everything()
 	}
-	shown.Articles, err = as.archive.Present(ctx, as.archive.View(a.Owner), q, firsts, copies)
+	shown.Articles, err = as.archive.Present(ctx, view, q, firsts, copies)
 	return shown, err
 }
 

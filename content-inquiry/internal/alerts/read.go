@@ -49,6 +49,8 @@ func (as *Alerts) read(ctx context.Context, caller auth.Caller, given api.Alert)
 		return nil, problem.Invalid.Errorf("digest, quietHours and timeZone can have at most %d bytes together", maxSetting)
 	case a.Query == "" && !a.FeedFailures:
 		return nil, problem.Invalid.Errorf("an alert needs a query, or feedFailures")
+	case a.FeedFailures && len(given.To) == 0:
+		return nil, problem.Invalid.Errorf("feedFailures needs a destination, for the inbox holds only articles")
 	case a.Query != "":
 		if _, err := query.Parse(given.Query, as.limits); err != nil {
 			return nil, err
@@ -138,7 +140,7 @@ func (as *Alerts) checkURL(caller auth.Caller, address string) error {
 }
 
 // connect puts an alert's destinations on their routes, once each, and gives them what they lack. Call it within Edit.
-func (as *Alerts) connect(ctx context.Context, a *alert.Alert) error {
+func (as *Alerts) connect(ctx context.Context, a, was *alert.Alert) error {
 	var distinct []alert.Destination
 	for _, d := range a.To {
 		if d.Route = d.RouteFor(a); !slices.ContainsFunc(distinct, func(other alert.Destination) bool { return other.Route == d.Route }) {
@@ -157,7 +159,7 @@ func (as *Alerts) connect(ctx context.Context, a *alert.Alert) error {
 	}
 	for i := range a.To {
 		if d := &a.To[i]; d.Type == api.ToWebhook && d.Secret == "" {
-			if d.Secret, err = as.secretFor(ctx, d.Route); err != nil {
+			if d.Secret, err = as.secretFor(ctx, d.Route, was); err != nil {
 				return err
 			}
 		}
@@ -166,14 +168,19 @@ func (as *Alerts) connect(ctx context.Context, a *alert.Alert) error {
 }
 
 // secretFor returns the secret that the route has already, so that one receiver needs only one, or else a new one.
-func (as *Alerts) secretFor(ctx context.Context, route alert.Route) (string, error) {
-	other, err := as.Saved.On(ctx, route)
-	if errors.Is(err, alert.ErrMissing) {
-		key := make([]byte, 32)
-		rand.Read(key)
-		return "whsec_" + base64.StdEncoding.EncodeToString(key), nil
-	} else if err != nil {
+func (as *Alerts) secretFor(ctx context.Context, route alert.Route, was *alert.Alert) (string, error) {
+	if own := was.Destination(route); own != nil {
+		return own.Secret, nil
+	}
+	if other, err := as.Saved.On(ctx, route); err == nil {
+		return other.Destination(route).Secret, nil
+	} else if !errors.Is(err, alert.ErrMissing) {
 		return "", err
 	}
-	return other.Destination(route).Secret, nil
+	if as.minted[route] == "" {
+		key := make([]byte, 32)
+		rand.Read(key)
+		as.minted[route] = "whsec_" + base64.StdEncoding.EncodeToString(key)
+	}
+	return as.minted[route], nil
 }

@@ -20,7 +20,7 @@ func (a *Archive) Present(ctx context.Context, view *index.View, q *query.Query,
 	presented := make(map[article.ID]api.Article, len(ids))
 	err := a.Articles.Visit(ctx, ids, func(found *article.Article) {
 		if labels := view.Labels(found.Source, found.ID); labels != nil {
-			presented[found.ID] = snippet.Present(found, labels, q)
+			presented[found.ID] = snippet.Read(found).Present(labels, q)
 		}
 	})
 	if err != nil {

@@ -16,12 +16,22 @@ import (
 // arrive between two pages shift nothing.
 const cursorFormat = "%d_%d"
 
-// Search returns the page of matches that follows a cursor, or else the first.
-// To collapse is to list only the first match of each story, with its copies beneath.
-func (a *Archive) Search(ctx context.Context, owner string, q *query.Query, limit int, cursor string, collapse bool) (api.Results, error) {
-	results, after := api.Results{Articles: []api.Article{}}, index.Top
-	if cursor != "" {
-		if _, err := fmt.Sscanf(cursor+"\n", cursorFormat+"\n", &after.Date, &after.ID); err != nil {
+// Page says which matches a search lists, and how.
+type Page struct {
+	Limit int
+	// Cursor is empty for the first page.
+	Cursor string
+	// Collapse lists only the first match of each story, with its copies beneath.
+	Collapse bool
+	// Uncounted spares the work of a total, unless that is done anyway.
+	Uncounted bool
+}
+
+// Search returns a page of matches, latest first.
+func (a *Archive) Search(ctx context.Context, owner string, q *query.Query, p Page) (results api.Results, err error) {
+	after, limit := index.Top, p.Limit
+	if p.Cursor != "" {
+		if _, err := fmt.Sscanf(p.Cursor+"\n", cursorFormat+"\n", &after.Date, &after.ID); err != nil {
 			return results, problem.Invalid.Errorf("the cursor must be the value of next from an earlier page")
 		}
 	}
@@ -29,17 +39,24 @@ func (a *Archive) Search(ctx context.Context, owner string, q *query.Query, limi
 		return results, err
 	}
 	view := a.View(owner)
-	hits, err := a.Index.Find(ctx, q, view)
-	if err != nil {
-		return results, err
-	}
+	var page []index.Hit
 	var copies map[article.ID][]article.ID
-	if collapse {
-		copies = hits.Collapse(view)
+	if p.Uncounted && !p.Collapse {
+		results.Total = -1
+		if page, results.Head, err = a.Index.FindLatest(ctx, q, view, limit+1, after); err != nil {
+			return results, err
+		}
+	} else {
+		hits, err := a.Index.Find(ctx, q, view)
+		if err != nil {
+			return results, err
+		}
+		if p.Collapse {
+			copies = hits.Collapse(view)
+		}
+		page, results.Total, results.Head = hits.Latest(limit+1, after), hits.Count(), hits.Head()
+		hits.Release()
 	}
-	page := hits.Latest(limit+1, after)
-	results.Total, results.Head = hits.Count(), hits.Head()
-	hits.Release()
 	if len(page) > limit {
 		page = page[:limit]
 		results.Next = new(fmt.Sprintf(cursorFormat, page[limit-1].Date, page[limit-1].ID))
@@ -60,7 +77,7 @@ func (a *Archive) Article(ctx context.Context, owner string, id article.ID) (ful
 	}
 	err = a.Articles.Visit(ctx, []article.ID{id}, func(found *article.Article) {
 		if labels := a.View(owner).Labels(found.Source, found.ID); labels != nil {
-			full = api.FullArticle{Article: snippet.Present(found, labels, query.Everything()), Text: found.Text}
+			full = api.FullArticle{Article: snippet.Read(found).Present(labels, query.Everything()), Text: found.Text}
 		}
 	})
 	if err == nil && full.ID == 0 {

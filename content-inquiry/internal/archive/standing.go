@@ -32,7 +32,11 @@ func (s *Standing[T]) Add(owner string, q *query.Query, value T) (remove func())
 	}
 	matcher := s.matchers[owner]
 	handle := matcher.Add(q, value)
-	return func() { matcher.Remove(handle) }
+	return func() {
+		if matcher.Remove(handle); matcher.IsEmpty() {
+			delete(s.matchers, owner)
+		}
+	}
 }
 
 // Match appends the value of each query that the article matches. The caller must still check who may see it.

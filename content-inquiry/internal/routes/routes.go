@@ -64,6 +64,7 @@ type searchInput struct {
 	Limit    int    `query:"limit" default:"20" minimum:"1" maximum:"1000"`
 	Cursor   string `query:"cursor" doc:"The value of next on the page before."`
 	Collapse bool   `query:"collapse" doc:"List each story once, with its other matches in copies."`
+	Count    bool   `query:"count" default:"true" doc:"With false, and without collapse, total is -1 and the search is quicker."`
 }
 
 func (h *Routes) search(ctx context.Context, in *searchInput) (*server.Body[api.Results], error) {
@@ -71,7 +72,7 @@ func (h *Routes) search(ctx context.Context, in *searchInput) (*server.Body[api.
 	if err != nil {
 		return nil, err
 	}
-	return server.Reply(h.Archive.Search(ctx, auth.From(ctx).Owner, q, in.Limit, in.Cursor, in.Collapse))
+	return server.Reply(h.Archive.Search(ctx, auth.From(ctx).Owner, q, archive.Page{Limit: in.Limit, Cursor: in.Cursor, Collapse: in.Collapse, Uncounted: !in.Count}))
 }
 
 type explainInput struct {

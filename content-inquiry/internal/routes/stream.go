@@ -44,7 +44,7 @@ func (s eventSink) Live(sub *live.Subscription, cursor article.ID) error {
 }
 
 func articleEvent(a *article.Article, labels *index.Labels, sub *live.Subscription) []byte {
-	return encode(api.Event{Type: api.EventArticle, ID: sub.Name, Article: new(snippet.Present(a, labels, sub.Query))})
+	return encode(api.Event{Type: api.EventArticle, ID: sub.Name, Article: new(snippet.Read(a).Present(labels, sub.Query))})
 }
 
 func liveEvent(sub *live.Subscription, cursor article.ID) []byte {

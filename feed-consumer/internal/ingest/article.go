@@ -24,7 +24,7 @@ func (j *job) article(it *item) article.Article {
 		Title: cut(it.Title, maxTitle), Text: cut(it.Text, MaxText), Authors: cutEach(it.Authors), Categories: cutEach(it.Categories),
 		Link:      cmp.Or(j.address(it, j.source.Settings.ExternalLink), it.Enclosure, j.feed.Home),
 		Language:  cut(cmp.Or(j.source.Settings.Language, it.Language, j.feed.Language), maxLabel),
-		Published: it.Published, Arrived: now, Public: j.source.Trusted, Backfill: j.source.IsBackfill(it.Published, now),
+		Published: it.Published, Arrived: now, Public: j.source.Trusted, Backfill: j.imported || j.source.IsBackfill(it.Published, now),
 	}
 	if a.Published.IsZero() {
 		a.Published = now

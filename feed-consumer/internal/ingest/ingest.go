@@ -79,7 +79,7 @@ func (in *Ingester) Import(ctx context.Context, s *source.Source, entries []*fee
 	for _, it := range all {
 		it.keys = it.print.Keys(s.ID)[:1]
 	}
-	j := &job{Ingester: in, source: s, feed: &feed.Feed{}, same: func(a, b identity.Print) bool { return a.Exact() == b.Exact() }}
+	j := &job{Ingester: in, source: s, feed: &feed.Feed{}, imported: true, same: func(a, b identity.Print) bool { return a.Exact() == b.Exact() }}
 	fresh, err := j.unknown(ctx, all)
 	if err == nil {
 		err = j.store(ctx, fresh)
@@ -101,9 +101,10 @@ func distinct(entries []*feed.Entry) []*item {
 // job is the storing of one document.
 type job struct {
 	*Ingester
-	source *source.Source
-	feed   *feed.Feed
-	same   func(a, b identity.Print) bool
+	source   *source.Source
+	feed     *feed.Feed
+	same     func(a, b identity.Print) bool
+	imported bool
 
 	seen      int  // the source's articles when it was last looked at, and ours since
 	raced     bool // somebody else has stored articles of the source meanwhile

@@ -91,7 +91,8 @@ func (p *Poller) read(ctx context.Context, s *source.Source, round time.Time) (a
 	}
 	state.MovedTo = cmp.Or(response.MovedTo, state.MovedTo)
 	state.LastChecked, state.Failures, state.LastError, state.Offline, state.Retired = now, 0, "", "", false
-	state.Primed, state.FailingSince, state.Reported = state.Primed || unfinished.IsZero(), time.Time{}, false
+	state.LastWorked, state.FailingSince, state.Reported = now, time.Time{}, false
+	state.Primed = state.Primed || unfinished.IsZero()
 	state.NextCheck = afterSuccess(s, round, response.FreshFor)
 	if !unfinished.IsZero() { // the same document must be read again
 		state.Forget()

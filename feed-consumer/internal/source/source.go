@@ -65,6 +65,7 @@ type State struct {
 	Topic string        `bson:"topic,omitempty"`
 
 	LastChecked time.Time `bson:"lastChecked,omitempty"`
+	LastWorked  time.Time `bson:"lastWorked,omitempty"`
 	LastChanged time.Time `bson:"lastChanged,omitempty"`
 	NextCheck   time.Time `bson:"nextCheck"`
 	Failures    int       `bson:"failures"`
@@ -85,11 +86,20 @@ type State struct {
 	Reported     bool      `bson:"reported,omitempty"`
 }
 
-// IsBackfill reports whether an entry is of the back catalogue, or of an import.
+// Handover returns the state in which a source with new settings takes over from
+// this one, so that what was published since its last good poll is still news.
+func (s *Source) Handover() State {
+	if !s.State.Primed {
+		return State{Followed: s.State.Followed}
+	}
+	return State{Followed: cmp.Or(s.State.LastWorked, s.State.Followed)}
+}
+
+// IsBackfill reports whether an entry is of the back catalogue.
 // What was published while the first poll was held up is news all the same,
 // unless its date may be only the time of the request.
 func (s *Source) IsBackfill(published, now time.Time) bool {
-	return !s.Polled || !s.State.Primed && !(published.After(s.State.Followed) && now.Sub(published) > time.Minute)
+	return !s.State.Primed && !(published.After(s.State.Followed) && now.Sub(published) > time.Minute)
 }
 
 // Forget makes the next poll read the document even if it has not changed.

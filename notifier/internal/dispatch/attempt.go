@@ -35,7 +35,8 @@ func (s *shift) drive(ctx context.Context, p pacing, attempts []*attempt) pacing
 				p.spend(a.message.To, s.pace, time.Now())
 			}
 			recovered, spent = recovered || err == nil && p.failures > 0, true
-			if settle(a.Delivery, &p, err, time.Now()); err != nil && a.Attempts == 1 {
+			settle(a.Delivery, &p, err, time.Now())
+			if err != nil && a.Attempts == 1 {
 				s.log.WarnContext(ctx, "a delivery failed", "id", a.ID.Hex(), "type", a.Type, "err", err)
 			}
 		}
@@ -54,7 +55,8 @@ func (s *shift) drive(ctx context.Context, p pacing, attempts []*attempt) pacing
 
 // settle applies the outcome of an attempt to a delivery and its route.
 func settle(d *outbox.Delivery, p *pacing, err error, now time.Time) {
-	if d.Attempts, d.Throttled = d.Attempts+1, false; err == nil {
+	d.Attempts, d.Throttled = d.Attempts+1, false
+	if err == nil {
 		d.State, d.LastError, d.Ended, p.failures = api.DeliveryDelivered, "", &now, 0
 		return
 	}

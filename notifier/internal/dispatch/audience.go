@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/newslett/newslett/pkg/alert"
 	"github.com/newslett/newslett/pkg/api"
@@ -24,8 +25,16 @@ type listener struct {
 	clock alert.Clock
 }
 
+// awake returns when a retry may next go. One of a paused alert is looked at again each minute.
+func (a *listener) awake(now time.Time) time.Time {
+	if a.Paused {
+		now = now.Add(time.Minute)
+	}
+	return a.clock.Awake(now)
+}
+
 func (s *shift) audienceOf(ctx context.Context, ids []alert.ID) (*audience, error) {
-	slices.SortFunc(ids, func(a, b alert.ID) int { return slices.Compare(a[:], b[:]) })
+	slices.SortFunc(ids, compareIDs)
 	found, err := s.alerts.ByID(ctx, slices.Compact(ids))
 	if err != nil {
 		return nil, err

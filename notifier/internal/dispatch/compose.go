@@ -21,8 +21,9 @@ const maxItems = 10_000
 // compose folds the routes' due items into deliveries, and holds back those whose time has not come.
 func (s *shift) compose(ctx context.Context, routes []alert.Route, now time.Time) (made []*outbox.Delivery, err error) {
 	err = s.store.Transact(ctx, func(ctx context.Context) error {
+		made = nil
 		items, err := s.Outbox.DueItems(ctx, routes, now, maxItems)
-		if made = nil; err != nil || len(items) == 0 {
+		if err != nil || len(items) == 0 {
 			return err
 		}
 		c := composer{now: now, plan: outbox.Plan{Held: map[time.Time][]string{}}, drafts: map[draftKey]*outbox.Delivery{}}
@@ -140,13 +141,16 @@ func (c *composer) take(item *outbox.Item, ready []*listener) {
 		c.drafts[key], c.plan.Deliveries = d, append(c.plan.Deliveries, d)
 	}
 	for _, served := range ready {
-		if !slices.Contains(d.Alerts, served.ID) {
-			d.Alerts = append(d.Alerts, served.ID)
+		if at, found := slices.BinarySearchFunc(d.Alerts, served.ID, compareIDs); !found {
+			d.Alerts = slices.Insert(d.Alerts, at, served.ID)
 		}
 	}
-	at, found := slices.BinarySearchFunc(d.Sections, a.ID, func(s outbox.Section, id alert.ID) int { return slices.Compare(s.Alert[:], id[:]) })
+	at, found := slices.BinarySearchFunc(d.Sections, a.ID, func(s outbox.Section, id alert.ID) int { return compareIDs(s.Alert, id) })
 	if !found {
 		d.Sections = slices.Insert(d.Sections, at, outbox.Section{Alert: a.ID})
 	}
-	d.Sections[at].Claims, c.plan.Taken = append(d.Sections[at].Claims, item.Claims[a.ID.Hex()]), append(c.plan.Taken, item.ID)
+	d.Sections[at].Claims = append(d.Sections[at].Claims, item.Claims[a.ID.Hex()])
+	c.plan.Taken = append(c.plan.Taken, item.ID)
 }
+
+func compareIDs(a, b alert.ID) int { return slices.Compare(a[:], b[:]) }

@@ -89,7 +89,7 @@ func (d *Dispatcher) lead(ctx context.Context) {
 // round starts an attempt on each route that is ready for one. All routes share
 // its reads and writes, so a thousand alerts cost little more than one.
 func (s *shift) round(ctx context.Context) error {
-	if stale, any := s.lanes.takeStale(); any {
+	if stale, some := s.lanes.takeStale(); some {
 		agenda, err := s.Outbox.Agenda(ctx, stale)
 		if err != nil {
 			return err
@@ -104,6 +104,7 @@ func (s *shift) round(ctx context.Context) error {
 		if deliveries, err = s.Outbox.DueDeliveries(ctx, retry, now, roundSize); err != nil {
 			return err
 		}
+		deliveries = s.choose(deliveries)
 	}
 	if len(fresh) > 0 {
 		made, err := s.compose(ctx, fresh, now)
@@ -125,6 +126,19 @@ func (s *shift) round(ctx context.Context) error {
 		s.running.Go(func() { s.lanes.release(route, s.drive(ctx, pacing, attempts)) })
 	}
 	return nil
+}
+
+// choose puts tests first, and keeps one delivery for each failing route, which is unlikely to take more.
+func (s *shift) choose(due []*outbox.Delivery) (chosen []*outbox.Delivery) {
+	probed := map[alert.Route]bool{}
+	for _, tests := range []bool{true, false} {
+		for _, d := range due {
+			if (d.Kind == outbox.Test) == tests && !probed[d.Route] {
+				chosen, probed[d.Route] = append(chosen, d), s.lanes.isFailing(d.Route)
+			}
+		}
+	}
+	return chosen
 }
 
 // roundSize is the most routes, and the most retries, in one round.

@@ -28,6 +28,10 @@ type lane struct {
 	items, retries time.Time
 	// stale is set if those must be read again.
 	stale, busy bool
+	// asked is set if a person waits for a delivery, and may have just mended the destination.
+	asked bool
+	// retried is set if the last turn went to retries, so that the next goes to what is new.
+	retried bool
 }
 
 func newLanes() *lanes { return &lanes{changed: wake.NewSignal(), byRoute: map[alert.Route]*lane{}} }
@@ -48,6 +52,9 @@ func (l *lane) next() time.Time {
 	if due.IsZero() {
 		return due
 	}
+	if l.asked {
+		return latest(due, l.throttled, l.paidUntil.Add(-overdraft))
+	}
 	return latest(due, l.notBefore())
 }
 
@@ -59,9 +66,8 @@ func (l *lanes) touch(changed []bson.RawValue) {
 	l.allStale = l.allStale || changed == nil
 	for _, id := range changed {
 		route, asked := outbox.Changed(id)
-		if l.of(route).stale = true; asked { // whoever asks may have just mended the destination
-			l.of(route).resting = time.Time{}
-		}
+		lane := l.of(route)
+		lane.stale, lane.asked = true, lane.asked || asked
 	}
 }
 
@@ -86,16 +92,18 @@ func (l *lanes) wait(ctx context.Context) bool {
 }
 
 // takeStale returns the routes whose times must be read again: nil for all.
-func (l *lanes) takeStale() (routes []alert.Route, any bool) {
+func (l *lanes) takeStale() (routes []alert.Route, some bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	all := l.allStale
 	for route, lane := range l.byRoute {
 		if (lane.stale || all) && !lane.busy {
-			routes, lane.stale, lane.items, lane.retries = append(routes, route), false, time.Time{}, time.Time{}
+			routes = append(routes, route)
+			lane.stale, lane.items, lane.retries = false, time.Time{}, time.Time{}
 		}
 	}
-	if l.allStale = false; all {
+	l.allStale = false
+	if all {
 		return nil, true
 	}
 	return routes, len(routes) > 0
@@ -121,7 +129,13 @@ func (l *lanes) ready(now time.Time) (retry, fresh []alert.Route) {
 		if next := lane.next(); lane.busy || next.IsZero() || next.After(now) || len(retry)+len(fresh) == roundSize {
 			continue
 		}
-		if lane.stale = true; !lane.retries.IsZero() && !lane.retries.After(now) {
+		isDue := func(at time.Time) bool { return !at.IsZero() && !at.After(now) }
+		lane.stale = true
+		lane.retried = isDue(lane.retries) && (lane.asked || !lane.retried || !isDue(lane.items))
+		if lane.asked {
+			lane.asked, lane.resting = false, time.Time{}
+		}
+		if lane.retried {
 			retry = append(retry, route)
 		} else {
 			fresh = append(fresh, route)
@@ -137,6 +151,12 @@ func (l *lanes) gather(route alert.Route, until time.Time) {
 	l.of(route).spaced = latest(l.of(route).spaced, until)
 }
 
+func (l *lanes) isFailing(route alert.Route) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.of(route).failures > 0
+}
+
 func (l *lanes) claim(route alert.Route) pacing {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -148,5 +168,6 @@ func (l *lanes) release(route alert.Route, p pacing) {
 	defer l.changed.Raise()
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.byRoute[route] = &lane{pacing: p, stale: true}
+	lane := l.of(route)
+	lane.pacing, lane.stale, lane.busy = p, true, false
 }

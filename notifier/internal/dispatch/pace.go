@@ -20,6 +20,8 @@ const (
 	// maxRest is the longest that new messages wait for a route that has been failing.
 	maxRest     = 5 * time.Minute
 	maxThrottle = 24 * time.Hour
+	// overdraft is how far tests and redeliveries can run ahead of the pace.
+	overdraft = 15 * time.Minute
 )
 
 // pacing is what holds one route back. While it does, matches gather into the next message.

@@ -45,8 +45,9 @@ func (s *shift) prepare(ctx context.Context, deliveries []*outbox.Delivery, now 
 		attempts[i] = &attempt{d, p.draft(d)}
 	}
 	err = s.articles.Visit(ctx, slices.Collect(maps.Keys(p.gaps)), func(a *article.Article) {
+		reading := snippet.Read(a)
 		for _, g := range p.gaps[a.ID] {
-			*g.into = snippet.Present(a, g.labels, g.query)
+			*g.into = reading.Present(g.labels, g.query)
 		}
 	})
 	for _, a := range attempts {
@@ -84,7 +85,7 @@ func (p *preparer) draft(d *outbox.Delivery) *send.Message {
 	for _, id := range d.Alerts {
 		var to *alert.Destination
 		if to, refusal = p.destination(p.alerts[id], d.Route, d.Kind); to != nil {
-			m.To, serves, awake = to, append(serves, p.alerts[id]), append(awake, p.alerts[id].clock.Awake(p.now))
+			m.To, serves, awake = to, append(serves, p.alerts[id]), append(awake, p.alerts[id].awake(p.now))
 			if !slices.Contains(m.Secrets, to.Secret) {
 				m.Secrets = append(m.Secrets, to.Secret)
 			}
@@ -101,7 +102,7 @@ func (p *preparer) draft(d *outbox.Delivery) *send.Message {
 		}}}}
 		return m
 	}
-	if until := slices.MinFunc(awake, time.Time.Compare); until.After(p.now) { // a retry keeps quiet hours too
+	if until := slices.MinFunc(awake, time.Time.Compare); until.After(p.now) {
 		d.Due, d.Throttled = until, false
 		return nil
 	}

@@ -58,7 +58,8 @@ func (s *Sender) discord(ctx context.Context, m *Message) error {
 				if heading != "" {
 					embed["author"] = object{"name": heading}
 				}
-				if !linked[e.Link] { // of embeds with one URL, only the first is shown
+				// Of embeds with one URL only the first is shown, and a host without a dot has the whole message refused.
+				if link, _ := url.Parse(e.Link); !linked[e.Link] && strings.Contains(link.Hostname(), ".") {
 					embed["url"], linked[e.Link] = e.Link, true
 				}
 				embeds, size = append(embeds, embed), size+units(title+passage+heading+defuse(e.Source))

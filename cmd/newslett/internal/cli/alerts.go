@@ -99,10 +99,12 @@ func (l *alertList) Run(ctx context.Context) error {
 	rows := [][]string{{"ID", "NAME", "QUERY", "TO", "DELIVERED", "STATE"}}
 	for _, a := range alerts {
 		var to []string
-		for _, d := range a.To {
-			to = append(to, d.Type)
-		}
 		state := cmp.Or(a.LastError, "ok")
+		for _, d := range a.To {
+			if to = append(to, d.Type); d.Unconfirmed {
+				state = d.Address + " is not confirmed, or has unsubscribed"
+			}
+		}
 		if a.Paused {
 			state = "paused"
 		}
