@@ -156,7 +156,9 @@ func TestInABrowserTwoPeopleBefriendPostCommentAndChat(t *testing.T) {
 	editor.lacks(".comment", "On it")
 	editor.press("Delete this post")
 	editor.lacks(".post", "ferry refit")
-	equal(t, "posts left on the wall", len(must(own.Wall(n.ctx, "reporter", 0, "")).Posts), 2)
+	editor.open("/people/reporter")
+	editor.sees(".post", "Shipyard")
+	editor.lacks(".post", "ferry refit")
 }
 
 func TestInABrowserPreferencesChangeTheAccount(t *testing.T) {

@@ -192,7 +192,7 @@ func TestInABrowserTextStaysText(t *testing.T) {
 	b.open("/")
 	b.sees(".words a", "https://news.example/a?b=")
 	b.signInAs(n.signUp("other"))
-	staysText("/people?q=img")
+	staysText("/people?q=src")
 }
 
 func TestInABrowserEveryPagePassesItsAudit(t *testing.T) {

@@ -6,6 +6,7 @@ import { announce, detailOf, notify } from "./notice.js";
 const container = /** @type {HTMLElement} */ (document.querySelector("[data-graph]"));
 const row = /** @type {HTMLTemplateElement} */ (document.getElementById("graph-person"));
 const first = container.dataset.graph ?? "";
+const padding = 40;
 const graph = cytoscape({ container, minZoom: 0.2, maxZoom: 1.5, boxSelectionEnabled: false, autounselectify: true });
 
 /** A canvas knows nothing of the stylesheet, which lends it colours through the container. */
@@ -67,11 +68,12 @@ async function open(name) {
   if (name && !added) notify(`${person.fullName} adds nobody new.`);
   else announce(`${added} added to the graph.`);
   // Forces take time in the square of the nodes; rings do not.
-  const fit = { padding: 40, nodeDimensionsIncludeLabels: true, animate: false };
+  const fit = { padding, nodeDimensionsIncludeLabels: true, animate: false };
   if (graph.nodes().length < 200) graph.layout({ name: "cose", ...fit, idealEdgeLength: () => 90, nodeRepulsion: () => 40_000 }).run();
   else graph.layout({ name: "concentric", ...fit }).run();
 }
 
+new ResizeObserver(() => graph.resize().fit(undefined, padding)).observe(container);
 graph.on("tap", ".closed", (event) => open(event.target.id()));
 graph.on("mouseover mouseout", ".closed", (event) => container.classList.toggle("pointing", event.type === "mouseover"));
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", paint);
