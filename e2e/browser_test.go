@@ -94,7 +94,14 @@ func (b *browser) expectRefusal(status int) {
 	})
 }
 
-const patience = 15 * time.Second
+// expectOutage takes what Chromium logs while nginx answers 503.
+func (b *browser) expectOutage() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.errors = slices.DeleteFunc(b.errors, func(message string) bool { return strings.Contains(message, " 503") })
+}
+
+const patience = 45 * time.Second
 
 func (b *browser) do(actions ...chromedp.Action[chromedp.Void]) {
 	b.t.Helper()

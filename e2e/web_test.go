@@ -106,6 +106,27 @@ func TestInABrowserAFeedLeadsToALiveResultAndAnAlert(t *testing.T) {
 	b.sees("main", "You have no alerts yet")
 }
 
+func TestInABrowserLiveResultsOutlastARestart(t *testing.T) {
+	defer parallel(t)()
+	n, back := behindProxy(t)
+	b := newBrowser(n)
+	b.open("/search?q=zeppelin")
+	b.sees("[data-state]", "live")
+	n.add("wire", "zeppelin seen", "over the bay")
+	b.sees("h3", "zeppelin seen")
+	b.lacks("main", "Nothing matches yet")
+
+	back["web"].process.Kill()
+	b.sees("[data-state]", "reconnecting")
+	n.add("wire", "zeppelin lands", "in a field")
+	b.fill(queryField, "z")
+	b.sees(".notice.failed", "not answering")
+	back["web"].start()
+	b.press("Show 1 new")
+	b.until(`return [...document.querySelectorAll(".story h3")].map(h => h.innerText).join() === "zeppelin lands,zeppelin seen"`)
+	b.expectOutage()
+}
+
 func TestInABrowserFeedsAreTriedImportedAndChangedInBulk(t *testing.T) {
 	defer parallel(t)()
 	n := serve(t)

@@ -84,12 +84,12 @@ type Preview struct {
 
 // PreviewArticle is an article as it would be stored.
 type PreviewArticle struct {
-	Title     string    `json:"title"`
-	Link      string    `json:"link"`
-	Published time.Time `json:"published"`
-	Text      string    `json:"text" doc:"Its first 16 KiB."`
-	Words     int       `json:"words" doc:"In the whole text."`
-	TextError string    `json:"textError,omitempty" doc:"Why the text is the feed's own, and not what the settings ask for."`
+	Title      string    `json:"title"`
+	Link       string    `json:"link"`
+	Published  time.Time `json:"published"`
+	Text       string    `json:"text" doc:"Its first 16 KiB."`
+	Characters int       `json:"characters" doc:"In the whole text."`
+	TextError  string    `json:"textError,omitempty" doc:"Why the text is the feed's own, and not what the settings ask for."`
 }
 
 // FeedRemoval names the feeds to stop following.

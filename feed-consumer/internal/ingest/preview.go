@@ -3,8 +3,8 @@ package ingest
 import (
 	"cmp"
 	"context"
-	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/newslett/newslett/feed-consumer/internal/feed"
 	"github.com/newslett/newslett/feed-consumer/internal/markup"
@@ -40,7 +40,7 @@ func (in *Ingester) Preview(ctx context.Context, s *source.Source, f *feed.Feed)
 		entry.Text = cmp.Or(texts[i], entry.Text)
 		a := j.article(&item{Entry: entry})
 		articles[i] = api.PreviewArticle{
-			Title: a.Title, Link: a.Link, Published: a.Published.UTC(), Text: cut(a.Text, previewText), Words: len(strings.Fields(a.Text)),
+			Title: a.Title, Link: a.Link, Published: a.Published.UTC(), Text: cut(a.Text, previewText), Characters: utf8.RuneCountInString(a.Text),
 		}
 		if failures[i] != nil {
 			articles[i].TextError = failures[i].Error()

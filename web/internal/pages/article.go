@@ -2,7 +2,6 @@ package pages
 
 import (
 	"strconv"
-	"strings"
 
 	"github.com/newslett/newslett/pkg/api"
 	"github.com/newslett/newslett/web/internal/view"
@@ -49,8 +48,8 @@ func readArticle(v *visit) error {
 	if err := together(calls...); err != nil {
 		return err
 	}
-	const wordsAMinute = 230
-	page.Minutes, page.FeedLink = len(strings.Fields(page.Text))/wordsAMinute, filter{Feed: page.Feed}.Link()
+	const bytesAMinute = 1400 // unlike words, that holds for Chinese too
+	page.Minutes, page.FeedLink = len(page.Text)/bytesAMinute, filter{Feed: page.Feed}.Link()
 	if page.Address = page.Link; view.Host(page.Link) == "" {
 		page.Address = v.BaseURL + v.req.URL.Path
 	}

@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	postsPerPage = 15
+	postsPerPage = 10
 	// commentsShown is how many a post has under it in a list.
 	commentsShown = 3
 )

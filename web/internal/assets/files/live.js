@@ -6,7 +6,7 @@ const limit = 200;
 /**
  * <live-list src mode> takes items, drawn by the server, from a WebSocket, and
  * puts them in its [data-items]. The mode is prepend, append, replace, or hold,
- * which only names them until asked, so that nothing moves under the reader.
+ * which only names them until asked if there is a story that they would move.
  */
 class LiveList extends HTMLElement {
   /** @type {WebSocket | undefined} */
@@ -94,11 +94,11 @@ class LiveList extends HTMLElement {
     const item = document.createRange().createContextualFragment(html).firstElementChild;
     const [items, pane, mode] = [this.#part("items"), this.#part("scrolls"), this.getAttribute("mode")];
     if (!item || !items) return;
-    if (mode === "hold") {
+    if (mode === "hold" && document.querySelector(".story")) {
       this.#hold(item);
     } else if (mode === "replace") {
       items.replaceChildren(item);
-    } else if (mode === "prepend") {
+    } else if (mode !== "append") {
       items.prepend(item);
       items.children[limit]?.remove();
     } else {
