@@ -60,10 +60,15 @@ func (d *draft) sourceFor(settings source.Settings, previous *tie) *shared {
 		}
 		// Dropping the claim voids a poll that is under way with the old settings.
 		s.Exclusive = s.Exclusive || d.owner != auth.Operator && s.Settings != settings
-		s.Settings, s.State, s.Push, s.Claim = settings, source.State{}, source.Push{}, ""
+		state := s.Handover()
+		state.Primed = s.State.Primed && s.Settings.URL == settings.URL // the same document, whose entries are known
+		s.Settings, s.State, s.Push, s.Claim = settings, state, source.Push{}, ""
 		return s
 	}
 	s := &shared{Source: &source.Source{Settings: settings}}
+	if previous != nil {
+		s.State = previous.to.Handover()
+	}
 	d.index(s)
 	return s
 }
