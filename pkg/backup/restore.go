@@ -44,13 +44,13 @@ func (a *Archive) Restore(ctx context.Context, s *store.Store, progress Progress
 	return format.Write(ctx, s, record)
 }
 
-// skipLostIDs raises the counters whose values are clients' cursors. Channels
+// skipLostIDs raises the counters whose values clients hold. Channels
 // have none, and go by the restore itself.
 func skipLostIDs(ctx context.Context, s *store.Store) (store.Restore, error) {
-	const chatMessages store.Counter = "chat_messages"
 	counters, err := s.Counters(ctx)
 	restore := store.NewRestore(uint32(counters[articlelog.Head]), time.Now())
-	for name, to := range (store.Counters{articlelog.Head: int64(restore.Through), chatMessages: store.Restores{restore}.MessageFloor()}) {
+	floor := store.Restores{restore}.MessageFloor()
+	for name, to := range (store.Counters{articlelog.Head: int64(restore.Through), "chat_messages": floor}) {
 		if err == nil {
 			_, err = s.Raise(ctx, name, int(max(0, to-counters[name])))
 		}

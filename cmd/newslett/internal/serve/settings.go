@@ -138,19 +138,6 @@ func (s *Storage) Start(ctx context.Context, log *slog.Logger) (uri string, stop
 
 // open returns the store, in the format of this build.
 func (s *Storage) open(ctx context.Context, log *slog.Logger) (*store.Store, func(), error) {
-	db, closeStore, err := s.Connect(ctx, log)
-	if err != nil {
-		return nil, nil, err
-	}
-	if err := format.Open(ctx, db, log); err != nil {
-		closeStore()
-		return nil, nil, err
-	}
-	return db, closeStore, nil
-}
-
-// Connect returns the store as it is, and the function that closes it.
-func (s *Storage) Connect(ctx context.Context, log *slog.Logger) (*store.Store, func(), error) {
 	uri, stop, err := s.Start(ctx, log)
 	if err != nil {
 		return nil, nil, err
@@ -160,7 +147,12 @@ func (s *Storage) Connect(ctx context.Context, log *slog.Logger) (*store.Store, 
 		stop()
 		return nil, nil, err
 	}
-	return opened, func() { opened.Close(); stop() }, nil
+	closeStore := func() { opened.Close(); stop() }
+	if err := format.Open(ctx, opened, log); err != nil {
+		closeStore()
+		return nil, nil, err
+	}
+	return opened, closeStore, nil
 }
 
 // Logging says what goes to standard error.

@@ -43,7 +43,7 @@ func (p *progress) end(err error, success string) error {
 	if p.bar != nil {
 		_ = p.bar.Clear()
 	}
-	if errors.Is(err, context.Canceled) {
+	if errors.Is(err, context.Canceled) || errors.Is(err, os.ErrClosed) { // the latter is how a wait for input ends
 		return errors.New(p.doing + " was interrupted, and is not complete")
 	} else if err == nil {
 		fmt.Fprintf(os.Stderr, "%s in %v.\n", success, time.Since(p.started).Round(10*time.Millisecond))

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"time"
 
 	"github.com/newslett/newslett/cmd/newslett/internal/serve"
@@ -48,18 +49,24 @@ func with(ctx context.Context, d serve.Direct, mayBeNew bool, work func(*store.S
 	return work(db)
 }
 
-// connect sets no limit for the private server, which may have to be installed or to recover.
+// connect does not count the start of the private server, which may have to be installed or to recover.
 func connect(ctx context.Context, d serve.Direct, limit time.Duration) (*store.Store, func(), error) {
-	if d.MongoURI == "" {
-		return d.Connect(ctx, d.Logger())
+	uri, stop, err := d.Start(ctx, d.Logger())
+	if err != nil {
+		return nil, nil, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	db, closeStore, err := d.Connect(ctx, d.Logger())
-	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+	db, err := store.Open(ctx, uri, d.MongoDB, d.Logger())
+	if err == nil {
+		return db, func() { db.Close(); stop() }, nil
+	}
+	if stop(); errors.Is(ctx.Err(), context.DeadlineExceeded) && d.MongoURI == "" {
+		err = fmt.Errorf("the private MongoDB did not take writes within %v; its log is %s", limit, filepath.Join(d.Data, "mongo", "mongod.log"))
+	} else if errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		err = fmt.Errorf("the MongoDB at NEWSLETT_MONGO_URI did not take writes within %v; check that it runs, that this machine reaches it, and that it has a primary: %w", limit, err)
 	}
-	return db, closeStore, err
+	return nil, nil, err
 }
 
 type reindex struct {
