@@ -83,9 +83,7 @@ func (l *Log) Entomb(ctx context.Context, source article.SourceID) error {
 
 // Unerased lists the entombed sources that MarkErased has not been told of.
 func (l *Log) Unerased(ctx context.Context) ([]article.SourceID, error) {
-	var sources []article.SourceID
-	err := l.tallies.Distinct(ctx, "_id", bson.M{"unerased": true}).Decode(&sources)
-	return sources, err
+	return store.Distinct[article.SourceID](ctx, l.tallies, "_id", bson.M{"unerased": true})
 }
 
 // Erase deletes an entombed source's articles, and its words from the events.

@@ -77,9 +77,5 @@ func (l *Lease) Release() {
 
 // Held lists the names that living processes hold.
 func Held(ctx context.Context, s *store.Store) ([]string, error) {
-	names := []string{}
-	if err := s.Collection(Collection).Distinct(ctx, "_id", bson.M{"$expr": running}).Decode(&names); err != nil {
-		return nil, fmt.Errorf("list leases: %w", err)
-	}
-	return names, nil
+	return store.Distinct[string](ctx, s.Collection(Collection), "_id", bson.M{"$expr": running})
 }

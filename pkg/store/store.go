@@ -4,6 +4,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -130,6 +131,16 @@ func Each[T any](ctx context.Context, from *mongo.Collection, filter any, visit 
 		return fmt.Errorf("read %s: %w", from.Name(), err)
 	}
 	return nil
+}
+
+// Distinct returns the values that a field has in the documents that a filter
+// finds. The driver's own Decode would hide why the read failed.
+func Distinct[T any](ctx context.Context, from *mongo.Collection, field string, filter any) ([]T, error) {
+	values, result := []T{}, from.Distinct(ctx, field, filter)
+	if err := cmp.Or(result.Err(), result.Decode(&values)); err != nil {
+		return nil, fmt.Errorf("read %s: %w", from.Name(), err)
+	}
+	return values, nil
 }
 
 // ByID returns options that order documents by rising _id.
