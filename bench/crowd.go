@@ -197,7 +197,7 @@ func (c *crowd) checkPlans(ctx context.Context) error {
 		KeysExamined int    `bson:"keysExamined"`
 	}
 	profiler := c.db.Collection("system.profile", options.Collection().SetReadConcern(readconcern.Local()))
-	queries, err := store.All[operation](ctx, profiler, bson.M{"planSummary": bson.M{"$exists": true}, "ns": bson.Regex{Pattern: `\.(post|profile|credential)$`}})
+	queries, err := store.All[operation](ctx, profiler, bson.M{"planSummary": bson.M{"$exists": true}, "ns": bson.Regex{Pattern: `^newslett\.(post|profile|credential)$`}})
 	if len(queries) == 0 {
 		return cmp.Or(err, errors.New("the profiler saw no query"))
 	}

@@ -80,7 +80,8 @@ class Walk:
         liking = damp(degrees(likes), t["MemberDamping"])
         friendly = damp(degrees(friends), t["FriendDamping"])
         self.trust = degrees(likes) / (degrees(likes) + t["EvenLikes"])
-        self.to_members = scaled(damp(degrees(likers), t["ArticleDamping"]), likers, liking)
+        self.likers, self.article_out = likers, damp(degrees(likers), t["ArticleDamping"])
+        self.to_members = scaled(self.article_out, likers, liking)
         self.to_friends = scaled(t["FriendShare"] * friendly, friends, friendly)
         self.to_liked = scaled(liking, likes, damp(degrees(likers) + t["PopularityFloor"], t["PopularityDamping"]))
         self.to_filed = scaled(np.ones(filed.shape[1], np.float32), by_category, damp(degrees(likers) + 1, -t["Appeal"]))
@@ -106,11 +107,26 @@ class Walk:
         by_topic = without(rows_of(*topics, wanted.shape[1]) @ self.to_filed, liked)
         share = (t["CategoryShare"] + (1 - trust) * t["NewcomerShare"]) * greatest(by_members) / greatest(by_topic)
         nodes, weights = heaviest(by_members + scaled(share, by_topic), t["Articles"])
-        order = np.argsort(-self.balance(nodes, weights, wanted, trust), axis=1)[:, :CUT_OFF]
+        start = self.echo(nodes, weights, alike, trust)
+        order = np.argsort(-self.balance(nodes, start, wanted, trust), axis=1)[:, :CUT_OFF]
         return np.take_along_axis(nodes, order, 1)
 
-    def balance(self, nodes: Array, weights: Array, wanted: Array, trust: Array) -> Array:
-        """Return the logarithms of the balanced weights. Each member's categories are columns of their own."""
+    def echo(self, nodes: Array, weights: Array, alike: Array, trust: Array) -> Array:
+        """Return the logarithms of the weights, as those who like each article correct them."""
+        t, articles = self.t, self.likers.shape[0]
+        relative = weights / np.maximum(weights.max(1, keepdims=True), 1e-30)
+        back = (rows_of(nodes, relative ** np.float32(t["Focus"]) * self.article_out[nodes], articles) @ self.likers).toarray()
+        there = alike.toarray()
+        sent, reached = there.sum(1, keepdims=True), np.maximum((back > 0).sum(1, keepdims=True, dtype=np.float32), 1)
+        back *= sent / np.maximum(back.sum(1, keepdims=True), 1e-30)
+        lack = (there - back) / np.maximum(there + back + t["EchoSmoothing"] * sent / reached, 1e-30)
+        ranked, rows = np.unique(nodes, return_inverse=True)
+        summed = (self.likers[ranked] @ lack.T)[rows.reshape(nodes.shape), np.arange(len(nodes))[:, None]]
+        correction = t["Echo"] * trust[:, None] * summed / (degrees(self.likers)[nodes] + t["EchoFloor"])
+        return np.log(np.maximum(relative, 1e-30)) + correction
+
+    def balance(self, nodes: Array, start: Array, wanted: Array, trust: Array) -> Array:
+        """Return the logarithms, balanced. Each member's categories are columns of their own."""
         t, (size, count) = self.t, nodes.shape
         edges = self.filed[nodes.ravel()]
         per_article = degrees(edges).reshape(size, count)
@@ -118,7 +134,6 @@ class Walk:
         pairs, columns = np.unique(owners * wanted.shape[1] + edges.indices, return_inverse=True)
         edges = sparse.csr_matrix((edges.data, columns, edges.indptr), (size * count, len(pairs)))
         want = wanted.toarray().ravel()[pairs] + t["Smoothing"]
-        start = np.log(np.maximum(weights, 1e-30) / np.maximum(weights.max(1, keepdims=True), 1e-30))
         level, moving = start.copy(), np.ones(size, bool)
         for _ in range(t["MaxRounds"]):
             held = np.exp(t["Focus"] * level)

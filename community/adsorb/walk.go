@@ -3,7 +3,6 @@ package adsorb
 import (
 	"cmp"
 	"math"
-	"slices"
 )
 
 // Walker holds the working space of one goroutine.
@@ -16,20 +15,25 @@ type Walker struct {
 	// trust is how far the member's likes count, from 0 with none towards 1.
 	trust float32
 	// wanted and served are shares by category: of the member's likes and interests, and of the ranking.
-	wanted, served     *pool
-	topics, alike      *pool
+	wanted, served *pool
+	// topics is what the wanted categories have to pass on.
+	topics *pool
+	// alike and echoed are what members get: from the member's likes and friendships, and back from the ranking.
+	alike, echoed *pool
+	// byMembers and byTopic are what articles get. The first ends up with both.
 	byMembers, byTopic *pool
 	// byTopicShare turns what an article has by topic into its part of byMembers.
 	byTopicShare float32
 
 	labels, ranking []Label
-	start, level    []float64
+	// start and level are the logarithms of the ranking's weights, before and while it is balanced.
+	start, level []float64
 }
 
 // NewWalker returns a walker on the graph.
 func (g *Graph) NewWalker() *Walker {
 	return &Walker{Graph: g, wanted: newPool(len(g.filed)), served: newPool(len(g.filed)), topics: newPool(len(g.filed)),
-		alike: newPool(len(g.members)), byMembers: newPool(len(g.articles)), byTopic: newPool(len(g.articles))}
+		alike: newPool(len(g.members)), echoed: newPool(len(g.members)), byMembers: newPool(len(g.articles)), byTopic: newPool(len(g.articles))}
 }
 
 // Rank returns the articles that hold most of a member's label, the heaviest
@@ -41,6 +45,7 @@ func (w *Walker) Rank(member Node, unwanted func(article Node) bool) []Label {
 	w.reachCategories(m)
 	w.reachMembers(m)
 	w.reachArticles(m, unwanted)
+	w.echo()
 	w.balance()
 	return w.ranking
 }
@@ -111,83 +116,4 @@ func (w *Walker) reachArticles(m *Member, unwanted func(Node) bool) {
 	w.byTopicShare = share * cmp.Or(w.byMembers.scale(w.likedIn), 1) / cmp.Or(w.byTopic.scale(w.filedIn), 1)
 	w.byMembers.merge(w.byTopic, w.byTopicShare)
 	w.ranking, _ = w.byMembers.heaviest(w.ranking[:0], t.Articles, w.freshness)
-}
-
-// balance passes the label back and forth between the ranked articles and their
-// categories. A category that holds less than the member wants of it raises its
-// articles, and one that holds more lowers them, so one taste cannot fill the
-// ranking. Each round starts again from the injected weights, and moves halfway.
-func (w *Walker) balance() {
-	t := &w.tuning
-	w.start, w.Rounds = w.start[:0], 0
-	var top float32
-	for _, l := range w.ranking {
-		top = max(top, l.Weight)
-	}
-	for _, l := range w.ranking {
-		w.start = append(w.start, math.Log(float64(l.Weight)/float64(top)))
-	}
-	w.level = append(w.level[:0], w.start...)
-	for moved := math.Inf(1); moved > t.Tolerance && w.Rounds < t.MaxRounds; w.Rounds++ {
-		w.served.empty()
-		var total float64
-		for i, l := range w.ranking {
-			weight, categories := math.Exp(t.Focus*w.level[i]), w.articles[l.Node].Categories
-			w.served.pour(float32(weight), categories...)
-			total += weight * float64(len(categories))
-		}
-		lack := w.served.weights
-		for _, c := range w.served.reached {
-			lack[c] = float32(math.Log((float64(w.wanted.weights[c]) + t.Smoothing) / (float64(lack[c])/total + t.Smoothing)))
-		}
-		moved = 0
-		for i, l := range w.ranking {
-			var sum float32
-			categories := w.articles[l.Node].Categories
-			for _, c := range categories {
-				sum += lack[c]
-			}
-			step := (w.start[i] + t.Balance*float64(w.trust*sum)/float64(max(len(categories), 1)) - w.level[i]) / 2
-			w.level[i], moved = w.level[i]+step, max(moved, math.Abs(step))
-		}
-	}
-	for i := range w.ranking {
-		w.ranking[i].Weight = float32(math.Exp(w.level[i]))
-	}
-	slices.SortFunc(w.ranking, func(a, b Label) int { return cmp.Compare(b.key(), a.key()) })
-}
-
-// Path is a way in which the label reaches an article.
-type Path int
-
-const (
-	// Friend is by a friend who likes it.
-	Friend Path = iota
-	// Alike is by members who like the same articles.
-	Alike
-	// Interest and Taste are by a category: one that the member chose, or one of what they like.
-	Interest
-	Taste
-)
-
-// Explain says how the last walk reached one of its articles, and by which friend or category.
-func (w *Walker) Explain(article Node) (Path, Node) {
-	m := &w.members[w.member]
-	var friends []Node
-	for _, friend := range m.Friends {
-		if _, likes := slices.BinarySearch(w.likers[article], friend); likes {
-			friends = append(friends, friend)
-		}
-	}
-	if len(friends) > 0 {
-		return Friend, w.alike.heaviestOf(friends)
-	}
-	if w.byTopicShare*w.byTopic.weights[article] <= w.byMembers.weights[article]/2 {
-		return Alike, 0
-	}
-	category := w.topics.heaviestOf(w.articles[article].Categories)
-	if slices.Contains(m.Interests, category) {
-		return Interest, category
-	}
-	return Taste, category
 }
