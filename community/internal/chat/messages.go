@@ -10,6 +10,7 @@ import (
 	"go.mongodb.org/mongo-driver/v2/mongo"
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
 
+	"github.com/newslett/newslett/community/internal/paging"
 	"github.com/newslett/newslett/community/internal/people"
 	"github.com/newslett/newslett/community/internal/words"
 	"github.com/newslett/newslett/pkg/api"
@@ -104,7 +105,7 @@ func (c *Chats) commit(ctx context.Context, waiting []*message) error {
 
 // History returns a chat's latest messages, or those before a cursor.
 func (c *Chats) History(ctx context.Context, viewer *people.Member, id string, limit int, cursor string) (page api.ChatMessages, err error) {
-	before, err := words.Before(cursor)
+	before, err := paging.Before(cursor)
 	if err != nil {
 		return page, err
 	}
@@ -120,7 +121,7 @@ func (c *Chats) History(ctx context.Context, viewer *people.Member, id string, l
 		return page, err
 	}
 	if len(found) > limit {
-		found, page.Next = found[:limit], words.Cursor(found[limit-1].Number)
+		found, page.Next = found[:limit], paging.Cursor(found[limit-1].Number)
 	}
 	slices.Reverse(found)
 	page.Messages, err = c.presentAll(ctx, found)

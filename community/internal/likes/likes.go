@@ -11,8 +11,8 @@ import (
 	"go.mongodb.org/mongo-driver/v2/mongo"
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
 
+	"github.com/newslett/newslett/community/internal/paging"
 	"github.com/newslett/newslett/community/internal/people"
-	"github.com/newslett/newslett/community/internal/words"
 	"github.com/newslett/newslett/pkg/api"
 	"github.com/newslett/newslett/pkg/article"
 	"github.com/newslett/newslett/pkg/articlelog"
@@ -89,14 +89,14 @@ func (l *Likes) Each(ctx context.Context, owners []string, visit func(*List) err
 
 // Page returns the liked articles that the member can still see, the last liked first.
 func (l *Likes) Page(ctx context.Context, owner string, limit int, cursor string) (page api.Likes, err error) {
-	before, cursorErr := words.Before(cursor)
+	before, cursorErr := paging.Before(cursor)
 	ids, err := l.Of(ctx, owner)
 	if err := errors.Join(cursorErr, err); err != nil {
 		return page, err
 	}
 	ids = ids[:min(before, int64(len(ids)))]
 	if from := len(ids) - limit; from > 0 {
-		ids, page.Next = ids[from:], words.Cursor(int64(from))
+		ids, page.Next = ids[from:], paging.Cursor(int64(from))
 	}
 	stories, err := l.Stories(ctx, owner, ids)
 	page.Articles = []api.Story{}

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"net/mail"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
@@ -26,6 +27,7 @@ type People struct {
 	profiles   *mongo.Collection
 	guard      *auth.Guard
 	maxFriends int
+	lastOffer  atomic.Pointer[offer]
 	// Announce runs inside the transaction of each change, so what it writes stands or falls with that.
 	Announce func(context.Context, Event) error
 }
@@ -201,7 +203,7 @@ func (p *People) check(ctx context.Context, change api.ProfileChange, current *M
 		fields["private"] = *change.Private
 	}
 	if change.Interests != nil {
-		fields["interests"], err = p.checkInterests(ctx, *change.Interests, current.Interests)
+		fields["interests"], err = p.checkInterests(ctx, *change.Interests, current.InterestKeys())
 	}
 	return fields, err
 }

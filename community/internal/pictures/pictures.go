@@ -3,9 +3,11 @@ package pictures
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
+	"sync"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
 	"go.mongodb.org/mongo-driver/v2/mongo"
@@ -29,11 +31,13 @@ type Pictures struct {
 	limits Limits
 	// decoding lets one picture at a time take the memory, which can be hundreds of megabytes.
 	decoding chan struct{}
+	// uploading holds the owners who are sending one, since each waits in memory.
+	uploading sync.Map
 }
 
 // Open prepares the bucket.
 func Open(ctx context.Context, s *store.Store, p *people.People, limits Limits) (*Pictures, error) {
-	pictures := &Pictures{s, p, limits, make(chan struct{}, 1)}
+	pictures := &Pictures{store: s, people: p, limits: limits, decoding: make(chan struct{}, 1)}
 	return pictures, store.EnsureIndexes(ctx, pictures.bucket().GetFilesCollection(), store.Index("filename", "uploadDate"))
 }
 
@@ -48,25 +52,18 @@ func (p *Pictures) Set(ctx context.Context, owner string, upload io.Reader, leng
 	if length > p.limits.MaxPictureBytes {
 		return "", tooLarge
 	}
+	if _, busy := p.uploading.LoadOrStore(owner, true); busy {
+		return "", problem.TooMany.Errorf("another picture of yours is on its way; wait for that one")
+	}
+	defer p.uploading.Delete(owner)
 	original, err := io.ReadAll(io.LimitReader(upload, p.limits.MaxPictureBytes+1))
 	if err != nil {
 		return "", problem.Invalid.Errorf("the upload broke off; send the picture again")
 	} else if int64(len(original)) > p.limits.MaxPictureBytes {
 		return "", tooLarge
 	}
-	select {
-	case p.decoding <- struct{}{}:
-	case <-ctx.Done():
-		return "", ctx.Err()
-	}
-	encoded, err := func() ([]byte, error) {
-		defer func() { <-p.decoding }()
-		return portrait(original, p.limits.MaxPicturePixels)
-	}()
-	if err != nil {
-		return "", err
-	}
-	if err := ctx.Err(); err != nil {
+	encoded, err := p.convert(ctx, original)
+	if err := cmp.Or(err, ctx.Err()); err != nil {
 		return "", err
 	}
 	ctx = context.WithoutCancel(ctx) // or a client that leaves would strand a file
@@ -79,6 +76,16 @@ func (p *Pictures) Set(ctx context.Context, owner string, upload io.Reader, leng
 		err = errors.Join(err, p.delete(ctx, file))
 	}
 	return (&people.Member{Owner: owner, Picture: file.Hex()}).PicturePath(), err
+}
+
+func (p *Pictures) convert(ctx context.Context, original []byte) ([]byte, error) {
+	select {
+	case p.decoding <- struct{}{}:
+		defer func() { <-p.decoding }()
+		return portrait(original, p.limits.MaxPicturePixels)
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
 }
 
 // Remove deletes a member's picture.

@@ -8,8 +8,8 @@ import (
 	"go.mongodb.org/mongo-driver/v2/bson"
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
 
+	"github.com/newslett/newslett/community/internal/paging"
 	"github.com/newslett/newslett/community/internal/people"
-	"github.com/newslett/newslett/community/internal/words"
 	"github.com/newslett/newslett/pkg/api"
 	"github.com/newslett/newslett/pkg/problem"
 	"github.com/newslett/newslett/pkg/store"
@@ -69,7 +69,7 @@ func (w *Walls) Timeline(ctx context.Context, viewer *people.Member, limit int, 
 
 // page returns the latest posts whose field names one of the owners, and that are wanted.
 func (w *Walls) page(ctx context.Context, r *reading, field string, owners []string, wanted func(*post) bool, limit int, cursor string) (page api.Posts, err error) {
-	before, err := words.Before(cursor)
+	before, err := paging.Before(cursor)
 	if err != nil {
 		return page, err
 	}
@@ -94,7 +94,7 @@ func (w *Walls) page(ctx context.Context, r *reading, field string, owners []str
 		posts, before, more = posts[:limit], posts[limit-1].ID, true
 	}
 	if more {
-		page.Next = words.Cursor(before)
+		page.Next = paging.Cursor(before)
 	}
 	page.Posts, err = w.presentAll(ctx, r, posts)
 	for i, p := range posts {

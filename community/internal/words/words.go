@@ -1,4 +1,4 @@
-// Package words checks what members send: plain text, and the cursors of pages.
+// Package words checks the plain text that members type.
 package words
 
 import (

@@ -1,4 +1,5 @@
-package words
+// Package paging reads and writes the cursors of pages.
+package paging
 
 import (
 	"math"
