@@ -107,11 +107,11 @@ class Walk:
         by_topic = without(rows_of(*topics, wanted.shape[1]) @ self.to_filed, liked)
         share = (t["CategoryShare"] + (1 - trust) * t["NewcomerShare"]) * greatest(by_members) / greatest(by_topic)
         nodes, weights = heaviest(by_members + scaled(share, by_topic), t["Articles"])
-        start = self.echo(nodes, weights, alike, trust)
+        start = self.echo(nodes, weights, alike, degrees(likes))
         order = np.argsort(-self.balance(nodes, start, wanted, trust), axis=1)[:, :CUT_OFF]
         return np.take_along_axis(nodes, order, 1)
 
-    def echo(self, nodes: Array, weights: Array, alike: Array, trust: Array) -> Array:
+    def echo(self, nodes: Array, weights: Array, alike: Array, likes: Array) -> Array:
         """Return the logarithms of the weights, as those who like each article correct them."""
         t, articles = self.t, self.likers.shape[0]
         relative = weights / np.maximum(weights.max(1, keepdims=True), 1e-30)
@@ -122,7 +122,7 @@ class Walk:
         lack = (there - back) / np.maximum(there + back + t["EchoSmoothing"] * sent / reached, 1e-30)
         ranked, rows = np.unique(nodes, return_inverse=True)
         summed = (self.likers[ranked] @ lack.T)[rows.reshape(nodes.shape), np.arange(len(nodes))[:, None]]
-        correction = t["Echo"] * trust[:, None] * summed / (degrees(self.likers)[nodes] + t["EchoFloor"])
+        correction = (t["Echo"] * likes / (likes + t["EchoLikes"]))[:, None] * summed / (degrees(self.likers)[nodes] + t["EchoFloor"])
         return np.log(np.maximum(relative, 1e-30)) + correction
 
     def balance(self, nodes: Array, start: Array, wanted: Array, trust: Array) -> Array:

@@ -35,9 +35,11 @@ func (w *Walker) echo() {
 		there, back := w.alike.weights[m], lack[m]*scale
 		lack[m] = (there - back) / (there + back + smoothing)
 	}
+	likes := float64(len(w.members[w.member].Likes))
+	strength := t.Echo * likes / max(likes+t.EchoLikes, 1)
 	for i, l := range w.ranking {
 		likers := w.likers[l.Node]
-		w.start[i] += t.Echo * float64(w.trust*sum(lack, likers)) / max(float64(len(likers))+t.EchoFloor, 1)
+		w.start[i] += strength * float64(sum(lack, likers)) / max(float64(len(likers))+t.EchoFloor, 1)
 	}
 }
 

@@ -29,9 +29,11 @@ type Tuning struct {
 	// Only so many Articles are ranked. They pass their weight, to the power of Focus, back to members and categories.
 	Articles int
 	Focus    float64
-	// Echo is how much those who like an article correct it, as if it had EchoFloor more of them
-	// who were indifferent. EchoSmoothing is a weight too small to matter, in members' averages.
-	Echo, EchoFloor, EchoSmoothing float64
+	// Echo is how much those who like an article correct it, as if it had EchoFloor more of them who were
+	// indifferent. A few likes say little, so for a member with EchoLikes it is halved.
+	Echo, EchoFloor, EchoLikes float64
+	// EchoSmoothing is a weight too small to matter, where the average member has 1.
+	EchoSmoothing float64
 	// Balance is how much its categories do, and Smoothing a share too small to matter.
 	Balance, Smoothing float64
 	// Balancing stops after MaxRounds, or once no weight's logarithm moves by more than Tolerance.
@@ -42,8 +44,8 @@ type Tuning struct {
 // Default was tuned on validation splits of Last.fm's listeners, as docs/performance.md describes.
 var Default = Tuning{
 	EvenLikes: 3, ArticleDamping: 0.85, MemberDamping: 0.35, FriendShare: 1.2, FriendDamping: 0.25,
-	Members: 140, Cut: 0.98, PopularityDamping: 0.3, PopularityFloor: 6,
+	Members: 200, Cut: 0.98, PopularityDamping: 0.25, PopularityFloor: 6,
 	Categories: 10, CategoryShare: 0.08, NewcomerShare: 0.5, CategoryDamping: 0.5, Appeal: 0.25,
-	Articles: 100, Focus: 1.6, Echo: 3.5, EchoFloor: 8, EchoSmoothing: 1.5,
-	Balance: 1.1, Smoothing: 0.03, MaxRounds: 15, Tolerance: 0.1,
+	Articles: 130, Focus: 1.3, Echo: 5.5, EchoFloor: 13, EchoLikes: 20, EchoSmoothing: 2.7,
+	Balance: 0.85, Smoothing: 0.03, MaxRounds: 15, Tolerance: 0.1,
 }

@@ -55,10 +55,10 @@ func TestTheWeightsOfATinyGraph(t *testing.T) {
 
 // Article 0 gives members 1 and 2 a half each, and they give articles 1 and 2 the same. But 3 likes
 // article 2 as well, so of what comes back the three get a third each. Members 1 and 2 lack
-// (1/2 - 1/3) / (1/2 + 1/3) = 1/5, and member 3 lacks -1. Trust is 1/2.
+// (1/2 - 1/3) / (1/2 + 1/3) = 1/5, and member 3 lacks -1. One like halves the echo.
 func TestThoseWhoLikeAnArticleCorrectIt(t *testing.T) {
 	members := []Member{{Likes: []Node{0}}, {Likes: []Node{0, 1}}, {Likes: []Node{0, 2}}, {Likes: []Node{2}}}
-	w := New(members, []Article{in(), in(), in()}, 0, Tuning{EvenLikes: 1, Members: 2, Articles: 2, Focus: 1, Echo: 2}).NewWalker()
+	w := New(members, []Article{in(), in(), in()}, 0, Tuning{EvenLikes: 1, Members: 2, Articles: 2, Focus: 1, Echo: 2, EchoLikes: 1}).NewWalker()
 	expectRanking(t, w.Rank(0, nil), []Label{{1, float32(math.Exp(1.0 / 5))}, {2, float32(math.Exp((1.0/5 - 1) / 2))}})
 }
 
