@@ -40,6 +40,7 @@ func TestComposeFileDoesTheMainJobAndSurvivesEachReplicasRestart(t *testing.T) {
 	socket := n.subscribe()
 	socket.send("ferry")
 	socket.expect("…/sample/ferry")
+	n.answers(200, "<mark>ferry</mark>", "GET", "/search?q=ferry", "")
 	n.follow(api.Feed{Name: "port", URL: site.Serve("/feed", harness.RSS(story("new", "Ferries")))})
 	socket.expect(link("new"))
 	worker := connect(t, c.address("9000"))
