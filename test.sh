@@ -17,7 +17,7 @@ unformatted=$(gofmt -l .)
 
 step shellcheck
 shellcheck=$(go run ./e2e/toolpath shellcheck)
-git ls-files -z '*.sh' .ci/run | xargs -0 "$shellcheck" --external-sources
+find . -name '*.sh' -exec "$shellcheck" --external-sources .ci/run {} +
 
 step "ruff and mypy"
 ruff=$(go run ./e2e/toolpath ruff)

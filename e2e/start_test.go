@@ -53,6 +53,7 @@ func TestStartScriptDoesTheMainJobWithoutDocker(t *testing.T) {
 	console := must(harness.Start(settings, "sh", filepath.Join(root, "start.sh")))
 	storetest.Must(t, console.Await(func() bool { return strings.Contains(console.Stdout.String(), "ready at "+n.Server) }))
 	equal(t, "matches in the sample", len(n.titles("eth OR bitcoin")), 3)
+	n.answers(200, "<mark>ETH</mark> fees fall", "GET", "/search?q=eth", "")
 
 	curl := func(method, path, body, want string) {
 		t.Helper()

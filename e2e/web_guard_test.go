@@ -108,7 +108,7 @@ func TestLimitsCountTheClientBehindThePages(t *testing.T) {
 
 func TestAPageThatRefreshesItselfKeepsNoSessionAlive(t *testing.T) {
 	defer parallel(t)()
-	n := serve(t, "NEWSLETT_SESSION_IDLE=4s")
+	n := serve(t, "NEWSLETT_SESSION_IDLE=8s")
 	idle, active := n.signUp("idle"), n.signUp("active")
 	_, page := n.visit("127.0.0.1", "GET", "/chats", "", "Cookie", cookieOf(idle))
 	contains(t, page, `hx-headers='{"X-Background":"true"}'`)

@@ -40,7 +40,8 @@ func TestInABrowserAFeedLeadsToALiveResultAndAnAlert(t *testing.T) {
 	b.sees(".where mark", "(")
 	b.sees("h3", "Ferries go electric")
 	b.inspect("search-mistake")
-	b.do(chromedp.Evaluate[chromedp.Void]("history.back()"))
+	// A machine that is slow between two keys makes more than one step of them.
+	b.until(`if (location.search === "?q=bank") return true; if (!window.left) history.back(); window.left = true; return false`)
 	b.sees("h3", "Rates held")
 
 	b.fill(queryField, "ferry\r")
