@@ -125,8 +125,10 @@ func TestInABrowserTwoPeopleBefriendPostCommentAndChat(t *testing.T) {
 		must(intern.SendChatMessage(n.ctx, group.ID, fmt.Sprintf("note %d.", i)))
 	}
 	editor.until(`return !!document.querySelector(".listing .badge")`)
+	reporter.sees(".listing", "Summer Intern")
 	reporter.press("Leave")
 	editor.sees("h2", "This chat has ended")
+	editor.until(`return document.querySelectorAll(".listing a").length === 1`)
 	editor.click(".listing a", "")
 	editor.sees(".bubble", "note 50.")
 	editor.lacks(".bubble", "note 0.")

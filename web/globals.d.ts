@@ -10,7 +10,8 @@ type HtmxEvent = CustomEvent<{
 interface DocumentEventMap {
   "htmx:afterRequest": HtmxEvent;
   "htmx:afterSwap": HtmxEvent;
-  "htmx:beforeRequest": HtmxEvent;
+  "htmx:beforeSwap": HtmxEvent;
+  "htmx:oobBeforeSwap": CustomEvent<{ fragment: Element }>;
   "htmx:sendError": HtmxEvent;
   "live-added": Event;
 }

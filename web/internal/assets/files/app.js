@@ -58,8 +58,14 @@ on("htmx:afterRequest", "[data-reset]", (form, { detail }) => {
     if (detail.successful && type !== "hidden" && value.startsWith(sent)) Object.assign(field, { value: value.slice(sent.length) });
   }
 });
-// A part that refreshes itself waits while a sheet is open, which it might replace.
-on("htmx:beforeRequest", "#chat-side", (_, event) => document.querySelector(":popover-open") && event.preventDefault());
+// The side of the chat refreshes itself. Replacing what has not changed would
+// close an open sheet, and swallow a click that is half made.
+let lastSide = "";
+on("htmx:beforeSwap", "#chat-side", (_, event) => {
+  if (event.detail.xhr.responseText === lastSide) event.preventDefault();
+  lastSide = event.detail.xhr.responseText;
+});
+on("htmx:oobBeforeSwap", "*", (old, event) => event.detail.fragment.innerHTML === old.innerHTML && event.preventDefault());
 
 // A list that narrows as one types keeps its address current. Only the first
 // change after a pause makes a step in the history, so Back undoes a whole search.
