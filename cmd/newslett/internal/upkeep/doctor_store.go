@@ -106,7 +106,7 @@ func (d *doctor) checkData(ctx context.Context, db *store.Store) error {
 	case 0:
 		d.pass("data", "none yet in the database %q", d.MongoDB)
 	case format.Current():
-		d.pass("data", "format %d", record.Version)
+		d.pass("data", "format %d, in the database %q", record.Version, d.MongoDB)
 	default:
 		d.warn("data", "the next start migrates it from format %d to %d, which cannot be undone; run `newslett backup` first", record.Version, format.Current())
 	}
