@@ -57,7 +57,7 @@ func TestInABrowserTwoPeopleBefriendPostCommentAndChat(t *testing.T) {
 	reporter.sees("h2", "1 friend")
 
 	editor.open("/people/reporter")
-	editor.fill(".composer textarea", "Can you get the cost of the ferry refit by six?")
+	editor.fill(".composer textarea", "Can you get the cost of the ferry refit by six?\rIt leads tomorrow.")
 	editor.click(".composer button", "Post")
 	editor.sees(".post", "ferry refit")
 	editor.until(`return document.querySelector(".composer textarea").value === ""`)

@@ -146,6 +146,7 @@ func TestInABrowserFeedsAreTriedImportedAndChangedInBulk(t *testing.T) {
 	equal(t, "feeds after a preview", len(must(n.Feeds(n.ctx))), 0)
 	b.press("Add feed")
 	b.sees("h1", "Test")
+	b.sees("#feed-health", "1 article")
 	b.fill("#feed [name=name]", "Tides & co/1\r")
 	b.sees("h1", "Tides & co/1")
 	equal(t, "the selector", n.refresh("Tides & co/1").ContentDomSelector, ".body")
