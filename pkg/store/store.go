@@ -24,6 +24,11 @@ import (
 // failoverTime outlasts the election of a new primary, which takes about 11 s.
 const failoverTime = 15 * time.Second
 
+// silenceTime is how long a member that freezes, or drops off the network, holds
+// up the calls under way. The driver waits for a heartbeat and a connect timeout,
+// which is 40 s by default; this has it ready when the next primary is.
+const silenceTime = 10 * time.Second
+
 // Patience is how long a read that a caller waits for may take before the store counts as away.
 const Patience = 5 * time.Second
 
@@ -42,7 +47,8 @@ type Store struct {
 // Open connects, and waits until the server takes writes or ctx ends.
 func Open(ctx context.Context, uri, database string, log *slog.Logger) (*Store, error) {
 	// An id that is read before a majority has it can be rolled back and reused.
-	settings := options.Client().SetServerSelectionTimeout(failoverTime).ApplyURI(uri).
+	settings := options.Client().SetServerSelectionTimeout(failoverTime).
+		SetHeartbeatInterval(silenceTime / 2).SetConnectTimeout(silenceTime / 2).ApplyURI(uri).
 		SetAppName(appName(database)).
 		SetReadConcern(readconcern.Majority()).
 		SetWriteConcern(writeconcern.Majority())
