@@ -17,11 +17,14 @@ type upload struct {
 }
 
 func (u upload) Read(p []byte) (int, error) {
-	if err := u.control.SetReadDeadline(time.Now().Add(time.Minute)); err != nil {
+	if err := u.control.SetReadDeadline(time.Now().Add(readTimeout)); err != nil {
 		return 0, err
 	}
-	defer u.control.SetReadDeadline(time.Time{})
-	return u.ReadCloser.Read(p)
+	n, err := u.ReadCloser.Read(p)
+	if err == io.EOF { // what reads on is net/http, to notice a client that leaves
+		_ = u.control.SetReadDeadline(time.Time{}) // fails only if it has
+	}
+	return n, err
 }
 
 // Static returns a handler that always gives the same content.

@@ -79,6 +79,7 @@ func NewRouter(options Options) *Router {
 func (r *Router) OpenAPI() *huma.OpenAPI { return r.api.OpenAPI() }
 
 func (r *Router) ServeHTTP(w http.ResponseWriter, req *http.Request) {
+	w = limitStalls(w, req)
 	if err := r.Guard.Admit(req); err != nil {
 		r.WriteError(w, req, err)
 		return
