@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"time"
 
 	"github.com/newslett/newslett/community/adsorb"
 )
@@ -19,13 +20,13 @@ const cutOff = 10
 
 // rankAll builds the graph as the service does, and returns each member's best articles.
 func (s *socialSet) rankAll(members []adsorb.Member) [][]adsorb.Node {
-	walker, best := adsorb.New(members, s.articles, s.categories, adsorb.Default).NewWalker(), make([][]adsorb.Node, len(members))
-	for m := range members {
+	best := make([][]adsorb.Node, len(members))
+	adsorb.New(members, s.articles, s.categories, adsorb.Default).Share(len(members), func(walker *adsorb.Walker, m int) {
 		ranking := walker.Rank(adsorb.Node(m), nil)
 		for _, label := range ranking[:min(cutOff, len(ranking))] {
 			best[m] = append(best[m], label.Node)
 		}
-	}
+	})
 	return best
 }
 
@@ -79,7 +80,8 @@ func recalling(l *lab, heldOut ...int) (row, error) {
 	return r, nil
 }
 
-// recommendingAll compares the time for all members with that of the same walk in scipy.sparse, on one thread each.
+// recommendingAll compares the time for all members with that of the same walk in scipy.sparse.
+// The service uses every core and scipy one, so it also logs the ratio on one thread.
 func recommendingAll(l *lab) (row, error) {
 	s, err := l.readSocialSet()
 	if err != nil {
@@ -103,10 +105,18 @@ func recommendingAll(l *lab) (row, error) {
 		return row{}, err
 	}
 	var best [][]adsorb.Node
-	ours, err := perSecond(len(members), func() error {
+	pass := func() error {
 		best = s.rankAll(members)
 		return nil
+	}
+	alone, aloneErr := perSecond(len(members), pass)
+	ours, err := median(func() (float64, error) {
+		start := time.Now()
+		err := pass()
+		return float64(len(members)) / time.Since(start).Seconds(), err
 	})
+	theirs := float64(len(members)) / peer.Seconds
+	log.Printf("on one thread: %.0f members/s, %.2f× scipy", alone, alone/theirs)
 
 	// The two break ties and round in their own ways.
 	var shared, total float64
@@ -121,5 +131,5 @@ func recommendingAll(l *lab) (row, error) {
 	if shared < 0.98*total {
 		return row{}, errors.New("the peer's walk is not the same")
 	}
-	return rate("members/s", ours, "scipy.sparse", float64(len(members))/peer.Seconds), err
+	return rate("members/s", ours, "scipy.sparse", theirs), cmp.Or(aloneErr, err)
 }

@@ -3,6 +3,9 @@ package adsorb
 import (
 	"cmp"
 	"math"
+	"runtime"
+	"sync"
+	"sync/atomic"
 )
 
 // Walker holds the working space of one goroutine.
@@ -34,6 +37,21 @@ type Walker struct {
 func (g *Graph) NewWalker() *Walker {
 	return &Walker{Graph: g, wanted: newPool(len(g.filed)), served: newPool(len(g.filed)), topics: newPool(len(g.filed)),
 		alike: newPool(len(g.members)), echoed: newPool(len(g.members)), byMembers: newPool(len(g.articles)), byTopic: newPool(len(g.articles))}
+}
+
+// Share does the jobs from 0 up to a count on all cores, each core with a walker of its own.
+func (g *Graph) Share(jobs int, do func(w *Walker, job int)) {
+	var next atomic.Int64
+	var working sync.WaitGroup
+	for range min(jobs, runtime.GOMAXPROCS(0)) {
+		working.Go(func() {
+			w := g.NewWalker()
+			for job := int(next.Add(1)); job <= jobs; job = int(next.Add(1)) {
+				do(w, job-1)
+			}
+		})
+	}
+	working.Wait()
 }
 
 // Rank returns the articles that hold most of a member's label, the heaviest

@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
+
+	"github.com/newslett/newslett/pkg/store"
 )
 
 const (
@@ -28,11 +30,10 @@ func (c *Credentials) Touch(ctx context.Context, caller Caller, activity bool) e
 }
 
 // Online returns those of the owners who were lately seen in a session that has not ended.
-func (c *Credentials) Online(ctx context.Context, owners []string) (online []string, err error) {
+func (c *Credentials) Online(ctx context.Context, owners []string) ([]string, error) {
 	if len(owners) == 0 {
 		return nil, nil
 	}
 	lately := bson.M{"owner": bson.M{"$in": owners}, "seen": bson.M{"$gt": time.Now().Add(-onlineFor)}}
-	err = c.credentials.Distinct(ctx, "owner", valid(lately)).Decode(&online)
-	return online, err
+	return store.Distinct[string](ctx, c.credentials, "owner", valid(lately))
 }

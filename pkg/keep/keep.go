@@ -4,7 +4,6 @@ package keep
 
 import (
 	"context"
-	"fmt"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
 
@@ -26,9 +25,10 @@ func Wanted(ctx context.Context, s *store.Store, ids []article.ID) (map[article.
 	}
 	named := map[article.ID]bool{}
 	for collection, field := range map[string]string{Likes: LikesField, Posts: PostsField} {
-		var found []article.ID // with the other likes of whoever likes one
-		if err := s.Collection(collection).Distinct(ctx, field, bson.M{field: bson.M{"$in": ids}}).Decode(&found); err != nil {
-			return nil, fmt.Errorf("read %s: %w", collection, err)
+		// This brings the other likes of whoever likes one, too.
+		found, err := store.Distinct[article.ID](ctx, s.Collection(collection), field, bson.M{field: bson.M{"$in": ids}})
+		if err != nil {
+			return nil, err
 		}
 		for _, id := range found {
 			named[id] = true

@@ -100,8 +100,7 @@ func (c *Chats) catchUp(ctx context.Context, changed []bson.RawValue) error {
 	if len(messages) == 0 {
 		return nil
 	}
-	var recipients []string
-	err := c.messages.Distinct(ctx, "to", bson.M{"_id": bson.M{"$in": messages}}).Decode(&recipients)
+	recipients, err := store.Distinct[string](ctx, c.messages, "to", bson.M{"_id": bson.M{"$in": messages}})
 	c.listeners.wake(false, recipients...)
 	return err
 }

@@ -12,6 +12,7 @@ import (
 	"go.mongodb.org/mongo-driver/v2/mongo"
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
 
+	"github.com/newslett/newslett/community/adsorb"
 	"github.com/newslett/newslett/pkg/lease"
 	"github.com/newslett/newslett/pkg/server"
 	"github.com/newslett/newslett/pkg/store"
@@ -55,8 +56,8 @@ func (r *Recommender) schedule(ctx context.Context) {
 
 // runDue runs a batch from each shard that no other replica holds.
 func (r *Recommender) runDue(ctx context.Context) error {
-	var due []int
-	if err := r.records.Distinct(ctx, "shard", bson.M{"due": true}).Decode(&due); err != nil {
+	due, err := store.Distinct[int](ctx, r.records, "shard", bson.M{"due": true})
+	if err != nil {
 		return err
 	}
 	for _, i := range rand.Perm(len(due)) {
@@ -90,8 +91,9 @@ func (r *Recommender) run(ctx context.Context, records ...*record) error {
 	if err != nil {
 		return err
 	}
-	walker, writes := g.NewWalker(), make([]mongo.WriteModel, len(records))
-	for i, rec := range records {
+	writes := make([]mongo.WriteModel, len(records))
+	g.Share(len(records), func(walker *adsorb.Walker, i int) {
+		rec := records[i]
 		picks := g.pick(walker, rec.Owner, r.model.catalog.View(rec.Owner), slices.Concat(rec.Earlier, rec.Served))
 		answered := bson.M{"$eq": bson.A{"$asked", rec.Asked}}
 		writes[i] = mongo.NewUpdateOneModel().SetFilter(bson.M{"_id": rec.Owner, "run": rec.Run}).SetUpdate(bson.A{bson.M{"$set": bson.M{
@@ -99,7 +101,7 @@ func (r *Recommender) run(ctx context.Context, records ...*record) error {
 			"served": bson.A{}, "earlier": bson.M{"$slice": bson.A{bson.M{"$concatArrays": bson.A{"$earlier", "$served"}}, -maxEarlier}},
 			"due": bson.M{"$not": answered}, "because": bson.M{"$cond": bson.A{answered, bson.A{}, "$because"}},
 		}}})
-	}
+	})
 	_, err = r.records.BulkWrite(ctx, writes, options.BulkWrite().SetOrdered(false))
 	return err
 }
