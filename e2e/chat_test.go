@@ -111,6 +111,7 @@ func TestChatCrossesReplicasInOneOrderAndResumes(t *testing.T) {
 func TestChatsStartGrowAndEnd(t *testing.T) {
 	defer parallel(t)()
 	n, _ := behindProxy(t, "NEWSLETT_MAX_CHAT_MEMBERS=4", "NEWSLETT_MAX_CHAT_MESSAGES=3", "NEWSLETT_MAX_MEMBER_CHATS=2")
+	defer n.forbidScans()()
 	a, b, c, d, e := n.join("a"), n.join("b"), n.join("c"), n.join("d"), n.join("e")
 	a.befriend(b, c, e)
 	c.befriend(d)

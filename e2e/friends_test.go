@@ -12,8 +12,11 @@ import (
 	"time"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
+	"go.mongodb.org/mongo-driver/v2/mongo/options"
+	"go.mongodb.org/mongo-driver/v2/mongo/readconcern"
 
 	"github.com/newslett/newslett/pkg/api"
+	"github.com/newslett/newslett/pkg/store"
 	"github.com/newslett/newslett/pkg/storetest"
 )
 
@@ -119,6 +122,7 @@ func TestFriendsAreAskedAcceptedRejectedAndRemoved(t *testing.T) {
 func TestPeopleAreFoundByNameAndSuggestedByAffiliation(t *testing.T) {
 	defer parallel(t)()
 	n := serve(t)
+	defer n.forbidScans()()
 	called := func(fullName string) func(*api.SignUp) { return func(f *api.SignUp) { f.FullName = fullName } }
 	seeker := n.join("seeker", affiliated("Université  Nord"))
 	odd := n.join("odd", called("Émile-Øre van D’Ełm"))
@@ -173,6 +177,7 @@ func TestOpeningAPersonAddsFriendsOfTheFirstPersonsAffiliation(t *testing.T) {
 func TestPicturesAreCheckedCleanedAndCached(t *testing.T) {
 	defer parallel(t)()
 	n, _ := behindProxy(t, "NEWSLETT_MAX_PICTURE_BYTES=100000", "NEWSLETT_MAX_PICTURE_PIXELS=500000")
+	defer n.forbidScans()()
 	owner, other := n.join("Owner"), n.join("other")
 	drawn := func(width, height int) string {
 		var file strings.Builder
@@ -198,7 +203,7 @@ func TestPicturesAreCheckedCleanedAndCached(t *testing.T) {
 	response, _ = other.request("GET", first, "", "If-None-Match", response.Header.Get("ETag"))
 	equal(t, "the old path", fmt.Sprint(response.StatusCode, response.Header.Get("Cache-Control")), "200private, no-cache")
 	db := n.database()
-	chunks := func() int64 { return must(db.Collection("picture.chunks").CountDocuments(n.ctx, bson.D{})) }
+	chunks := func() int64 { return must(db.Collection("picture.chunks").EstimatedDocumentCount(n.ctx)) }
 	equal(t, "chunks stored", chunks(), 1)
 	storetest.Must(t, owner.RemovePicture(n.ctx))
 	equal(t, "after removal", fmt.Sprint(chunks(), must(owner.Me(n.ctx)).Picture), "0")
@@ -230,4 +235,20 @@ func TestTheOperatorManagesMembersAndInvitations(t *testing.T) {
 	storetest.Must(t, n.DeleteMember(n.ctx, "one"))
 	first, _ = list("")
 	equal(t, "after deleting one", first, "two false")
+}
+
+// forbidScans has MongoDB note each query that scans one of the community's
+// collections, until the returned check. It makes one itself, to show that they are noted.
+func (n *newslett) forbidScans() (check func()) {
+	db := n.database()
+	scans := bson.M{"planSummary": bson.Regex{Pattern: "COLLSCAN"}, "command.filter": bson.M{"$ne": bson.M{}}, // as holders has
+		"ns": bson.Regex{Pattern: `^\w+\.(profile|credential|post|like|recommendation|chat\w*|picture\.\w+)$`}}
+	storetest.Must(n.t, db.RunCommand(n.ctx, bson.D{{Key: "profile", Value: 1}, {Key: "filter", Value: scans}}).Err())
+	return func() {
+		must(db.Collection("post").Find(n.ctx, bson.M{"text": "unindexed"}))
+		noted := must(store.All[bson.Raw](n.ctx, db.Collection("system.profile", options.Collection().SetReadConcern(readconcern.Local())), bson.M{}))
+		if len(noted) != 1 {
+			n.t.Errorf("want only the test's own scan, got %d: %s", len(noted), each(noted, func(op bson.Raw) string { return fmt.Sprintf("%.300s", op.Lookup("command")) }))
+		}
+	}
 }

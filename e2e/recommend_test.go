@@ -38,6 +38,7 @@ func (m member) recommended(db *store.Store) []api.Story {
 func TestRecommendationsFollowInterestsFriendsAndLikes(t *testing.T) {
 	defer parallel(t)()
 	n, _ := behindProxy(t)
+	defer n.forbidScans()()
 	db := n.database()
 	n.publish("wire", "sci", "Science", 40, time.Hour)
 	n.publish("wire", "old", "science", 5, 30*24*time.Hour)
@@ -99,10 +100,26 @@ func TestRecommendationsNeverShowWhatAMemberCannotSee(t *testing.T) {
 	equal(t, "after a purge", storyTitles(reader.recommended(db)), "open1, open2")
 }
 
+func TestRecommendationsDoNotWaitForTheScheduleWithNothingBetterToShow(t *testing.T) {
+	defer parallel(t)()
+	n := serve(t)
+	db, early := n.database(), n.join("early")
+	equal(t, "before any article", len(early.recommended(db)), 0)
+	n.publish("wire", "food", "food", 2, 0)
+	equal(t, "with only other topics", storyTitles(early.recommended(db)), "food1, food2")
+	late := n.join("late")
+	eventually(t, "the run is made", func() bool {
+		return must(db.Collection("recommendation").CountDocuments(n.ctx, bson.M{"_id": "late", "due": false})) == 1
+	})
+	n.publish("wire", "sci", "science", 2, time.Hour)
+	equal(t, "with their topic too", storyTitles(late.recommended(db)), "sci1, sci2")
+}
+
 func TestRecommendationsAreScheduledForNewArticlesAndSharedOutByLease(t *testing.T) {
 	defer parallel(t)()
 	settings := append(database(t), "NEWSLETT_RECOMMEND_EVERY=1s")
 	n := launch(t, settings)
+	defer n.forbidScans()()
 	launch(t, settings, "community")
 	db, site := n.database(), newSite(t)
 	a, b := n.join("a"), n.join("b")

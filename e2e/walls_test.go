@@ -45,6 +45,7 @@ func (n *newslett) idOf(title string) uint32 {
 func TestAPrivateMembersWordsAreForFriendsWhereverTheyWouldAppear(t *testing.T) {
 	defer parallel(t)()
 	n := serve(t)
+	defer n.forbidScans()()
 	private, public, mutual, onlyPublics, stranger := n.join("private"), n.join("public"), n.join("mutual"), n.join("onlypublics"), n.join("stranger")
 	public.setPrivate(false)
 	public.befriend(private, mutual, onlyPublics)
@@ -83,6 +84,7 @@ func TestAPrivateMembersWordsAreForFriendsWhereverTheyWouldAppear(t *testing.T) 
 func TestASharedArticleShowsOnlyToWhoMaySeeIt(t *testing.T) {
 	defer parallel(t)()
 	n := serve(t)
+	defer n.forbidScans()()
 	sharer, friend := n.join("sharer"), n.join("friend")
 	sharer.befriend(friend)
 	n.add("wire", "common", "tide")
@@ -179,6 +181,33 @@ func TestPagesMissAndRepeatNothingAroundHiddenAndNewPosts(t *testing.T) {
 	equal(t, "the pages", strings.Join(got, " | "), "8, 7, 6 | 5, 4, 3 | 2, 1, 0 | ")
 }
 
+func TestATimelineMergesHundredsOfFriendsInOrder(t *testing.T) {
+	defer parallel(t)()
+	n := serve(t)
+	reader, db := n.join("reader"), n.database()
+	const count = 450
+	var friends []string
+	var profiles, posts []bson.M
+	for i := range count { // straight into the store, since each sign-up hashes a password
+		name := fmt.Sprint("m", i)
+		friends, profiles = append(friends, name), append(profiles, bson.M{"_id": name, "userName": name, "private": true})
+		posts = append(posts, bson.M{"_id": 1 + i*7%count, "kind": api.PostStatus, "author": name, "wall": name})
+	}
+	must(db.Collection("profile").InsertMany(n.ctx, profiles))
+	must(db.Collection("post").InsertMany(n.ctx, posts))
+	must(db.Collection("profile").UpdateByID(n.ctx, "reader", bson.M{"$set": bson.M{"friends": friends}}))
+	next := int64(count)
+	for cursor := new(""); cursor != nil; {
+		page := must(reader.Timeline(n.ctx, 100, *cursor))
+		for _, p := range page.Posts {
+			equal(t, "the next post", p.ID, next)
+			next--
+		}
+		cursor = page.Next
+	}
+	equal(t, "posts left", next, 0)
+}
+
 func TestLikesAreListedAndLimited(t *testing.T) {
 	defer parallel(t)()
 	n := serve(t, "NEWSLETT_MAX_MEMBER_LIKES=3")
@@ -204,6 +233,7 @@ func storyTitles(stories []api.Story) string {
 func TestDeletingAMemberErasesAllOfTheirsInTheCommunity(t *testing.T) {
 	defer parallel(t)()
 	n := serve(t)
+	defer n.forbidScans()()
 	gone, a, b, asked := n.join("zanzibar"), n.join("a"), n.join("b"), n.join("asked")
 	gone.befriend(a, b)
 	a.befriend(b)
@@ -228,7 +258,7 @@ func TestDeletingAMemberErasesAllOfTheirsInTheCommunity(t *testing.T) {
 	eventually(t, "only ended credentials name the member", func() bool {
 		return fmt.Sprint(n.holders(db, "zanzibar"), n.holders(db, "quokka")) == "[credential] []"
 	})
-	equal(t, "pictures", must(db.Collection("picture.chunks").CountDocuments(n.ctx, bson.D{})), 0)
+	equal(t, "pictures", must(db.Collection("picture.chunks").EstimatedDocumentCount(n.ctx)), 0)
 	equal(t, "what others keep", a.timeline()+" | "+a.history(group)+" | "+a.chats(), "stays | stays | group of a, b")
 	again := n.join("zanzibar")
 	equal(t, "the next to take the name", again.circle()+again.chats()+fmt.Sprint(must(again.Liked(n.ctx, 1))), "friends ; in ; out map[]")

@@ -12,18 +12,26 @@ import (
 	"github.com/newslett/newslett/pkg/article"
 )
 
-// Latest returns the best of a member's latest run. If nothing is left of that
-// and another could give more, it makes one first.
-func (r *Recommender) Latest(ctx context.Context, viewer *people.Member, limit int) (api.Recommendations, error) {
-	rec, best, err := r.serve(ctx, viewer, limit)
-	if err != nil || len(best.Articles) > 0 {
+// Latest returns the best of a member's latest run. If nothing is left of that,
+// or it is a stopgap that they have not seen, and another could do better, it makes one first.
+func (r *Recommender) Latest(ctx context.Context, viewer *people.Member, limit int) (best api.Recommendations, err error) {
+	rec, err := r.record(ctx, viewer.Owner)
+	if err != nil {
 		return best, err
+	}
+	if stopgap := len(rec.Picks) > 0 && rec.Picks[0].Reason == byDate && len(rec.Served) == 0; !stopgap {
+		if best, err = r.serve(ctx, viewer, rec, limit); err != nil || len(best.Articles) > 0 {
+			return best, err
+		}
 	}
 	counters, err := r.store.Counters(ctx)
-	if err != nil || !rec.Due && rec.News == newsOf(counters) {
+	if err != nil {
 		return best, err
 	}
-	return r.after(ctx, viewer, rec, limit)
+	if rec.Due || rec.News != newsOf(counters) {
+		return r.after(ctx, viewer, rec, limit)
+	}
+	return r.serve(ctx, viewer, rec, limit)
 }
 
 // Others makes a run, and returns its best.
@@ -39,8 +47,11 @@ func (r *Recommender) after(ctx context.Context, viewer *people.Member, rec *rec
 	if err := r.run(ctx, rec); err != nil {
 		return api.Recommendations{}, err
 	}
-	_, best, err := r.serve(ctx, viewer, limit)
-	return best, err
+	rec, err := r.record(ctx, viewer.Owner)
+	if err != nil {
+		return api.Recommendations{}, err
+	}
+	return r.serve(ctx, viewer, rec, limit)
 }
 
 func (r *Recommender) record(ctx context.Context, owner string) (*record, error) {
@@ -50,12 +61,8 @@ func (r *Recommender) record(ctx context.Context, owner string) (*record, error)
 
 // serve checks the picks again, since the member may have liked one or lost
 // sight of it. It gives none that it has not recorded as shown.
-func (r *Recommender) serve(ctx context.Context, viewer *people.Member, limit int) (*record, api.Recommendations, error) {
+func (r *Recommender) serve(ctx context.Context, viewer *people.Member, rec *record, limit int) (api.Recommendations, error) {
 	for {
-		rec, err := r.record(ctx, viewer.Owner)
-		if err != nil {
-			return nil, api.Recommendations{}, err
-		}
 		best, err := r.present(ctx, viewer, rec, limit)
 		var unrecorded []article.ID
 		for _, story := range best.Articles {
@@ -64,11 +71,14 @@ func (r *Recommender) serve(ctx context.Context, viewer *people.Member, limit in
 			}
 		}
 		if err != nil || len(unrecorded) == 0 {
-			return rec, best, err
+			return best, err
 		}
 		result, err := r.records.UpdateOne(ctx, bson.M{"_id": rec.Owner, "run": rec.Run}, bson.M{"$addToSet": bson.M{"served": bson.M{"$each": unrecorded}}})
-		if err != nil || result.MatchedCount > 0 { // or else there is a newer run
-			return rec, best, err
+		if err != nil || result.MatchedCount > 0 {
+			return best, err
+		}
+		if rec, err = r.record(ctx, viewer.Owner); err != nil { // there is a newer run
+			return best, err
 		}
 	}
 }
