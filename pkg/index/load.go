@@ -21,8 +21,9 @@ type request struct {
 	need
 	entry *cached
 	term  *term
-	// parts has the postings of each segment, and last those of the tail: one for each spelling.
+	// parts has, for each segment, a posting for each spelling.
 	parts [][]posting
+	tail  posting
 }
 
 // snapshot fills in the columns and each term's occurrences, as of one moment.
@@ -36,7 +37,7 @@ func (ix *Index) snapshot(ctx context.Context, s *search, after article.ID) erro
 		n, t := need{s.query.Terms[i], s.terms[i].positioned}, &s.terms[i]
 		entry, have := ix.cache.get(n)
 		if t.occurrences = have; have.through < s.columns.head() {
-			missing = append(missing, &request{n, entry, t, append(make([][]posting, len(segments)), ix.tail.find(n.Term))})
+			missing = append(missing, &request{n, entry, t, make([][]posting, len(segments)), ix.tail.find(n.Term, have.through)})
 		}
 	}
 	ix.mu.RUnlock()
@@ -48,17 +49,16 @@ func (ix *Index) snapshot(ctx context.Context, s *search, after article.ID) erro
 		}
 	}
 	for _, r := range missing {
-		joined := make([]posting, len(r.parts))
+		if !r.positioned {
+			r.tail.spots = spots{}
+		}
+		joined := make([]posting, len(r.parts), len(r.parts)+1)
 		for i, spellings := range r.parts {
-			for j, p := range spellings {
-				if spellings[j] = p.after(r.term.through); !r.positioned {
-					spellings[j].spots = spots{}
-				}
-			}
 			joined[i] = union(spellings)
 		}
+		joined, r.parts = append(joined, r.tail), nil
 		join := func(o *occurrences) { o.join(joined, s.columns.head()) }
-		if r.parts = nil; after >= sealed && r.term.through < sealed { // the segments were skipped
+		if after >= sealed && r.term.through < sealed { // the segments were skipped
 			r.term.occurrences = occurrences{}
 			join(&r.term.occurrences)
 		} else {

@@ -84,17 +84,19 @@ func union(parts []posting) posting {
 	return all
 }
 
-// encode appends, for each article, its distance from the one before, and then
-// the size in bytes and the varints of its positions, each from the one before.
-func (p *posting) encode(b []byte) []byte {
-	var previous article.ID
-	var room [4]uint32
+// occurrence has an article in its high half and a position in its low, to sort by both.
+type occurrence uint64
+
+// appendPosting encodes rising occurrences: for each article, its distance from the one
+// before, and then the size in bytes and the varints of its positions, each from the one before.
+func appendPosting(b []byte, all []occurrence) []byte {
+	var previous occurrence
 	gaps := make([]byte, 0, 64)
-	for i, id := range p.ids {
-		var before uint32
+	for len(all) > 0 {
+		id := all[0] >> 32
 		gaps = gaps[:0]
-		for _, at := range p.positions(&room, p.each[i]) {
-			gaps, before = binary.AppendUvarint(gaps, uint64(at-before)), at
+		for before := id << 32; len(all) > 0 && all[0]>>32 == id; before, all = all[0], all[1:] {
+			gaps = binary.AppendUvarint(gaps, uint64(all[0]-before))
 		}
 		b, previous = wire.AppendBytes(binary.AppendUvarint(b, uint64(id-previous)), gaps), id
 	}

@@ -116,42 +116,51 @@ func (d *draft) finish(build int64) []*block {
 	d.Sources, d.Build, d.Languages = slices.Compact(d.Sources), build, d.words.languages
 
 	var blocks []*block
-	var value []byte
 	for _, e := range d.words.entries() {
-		p := e.spelling.posting
-		if e.wholeStem {
-			p = union(e.spelling.appendStem(nil))
-		}
-		value = p.encode(value[:0])
-		if len(blocks) == 0 || len(blocks[len(blocks)-1].Data)+len(value) > blockBytes {
+		if len(blocks) == 0 || len(blocks[len(blocks)-1].Data)+len(e.value) > blockBytes {
 			blocks = append(blocks, &block{ID: blockID(build, len(blocks)), Data: make([]byte, 0, blockBytes)})
 			d.Starts = append(d.Starts, e.key)
 		}
 		last := blocks[len(blocks)-1]
-		last.Data = wire.AppendBytes(wire.AppendBytes(last.Data, e.key), value)
+		last.Data = wire.AppendBytes(wire.AppendBytes(last.Data, e.key), e.value)
 	}
 	return blocks
 }
 
+// entry is a key and its encoded posting.
 type entry struct {
-	key       string
-	spelling  *spelling
-	wholeStem bool
+	key   string
+	value []byte
 }
 
-// entries lists the builder's keys in order.
+// entries lists the builder's in order: one for each spelling, and one for each stem.
 func (b *builder) entries() []entry {
 	var entries []entry
+	var ofStem []occurrence
+	var encoded []byte
+	encode := func(all []occurrence) []byte {
+		encoded = appendPosting(encoded[:0], all)
+		return slices.Clone(encoded)
+	}
 	for f := range article.Feed {
-		for _, s := range b.fields[f].byFolded {
-			for ; s != nil; s = s.sameFolded {
-				entries = append(entries, entry{wordKey(f, s.word.Folded+"\x00"+s.word.Cased+"\x00"), s, false})
+		d := &b.fields[f]
+		bySpelling := d.invert()
+		for stem, first := range d.byStem {
+			ofStem = ofStem[:0]
+			for s := first; s != 0; s = d.spellings[s].sameStem {
+				word := d.spellings[s].word
+				ofStem = append(ofStem, bySpelling[s]...)
+				entries = append(entries, entry{wordKey(f, word.Folded+"\x00"+word.Cased+"\x00"), encode(bySpelling[s])})
 			}
-		}
-		if f.IsStemmed() {
-			for stem, s := range b.fields[f].byStem {
-				entries = append(entries, entry{stemKey(f, stem), s, true})
+			if !f.IsStemmed() {
+				continue
 			}
+			value := entries[len(entries)-1].value
+			if d.spellings[first].sameStem != 0 {
+				slices.Sort(ofStem)
+				value = encode(ofStem)
+			}
+			entries = append(entries, entry{stemKey(f, stem), value})
 		}
 	}
 	slices.SortFunc(entries, func(a, b entry) int { return strings.Compare(a.key, b.key) })

@@ -50,18 +50,32 @@ func (a *Archive) Explain(ctx context.Context, owner string, q *query.Query) (ap
 
 func tally(hits *index.Hits, view *index.View) ([]api.DayCount, []api.FeedCount) {
 	const day = 24 * 60 * 60
-	midnights, sources := map[int64]int{}, map[article.SourceID]int{}
+	midnights, sources := map[int64]*int{}, []int{}
+	var midnight int64
+	var today *int // neighbouring ids mostly share a day
 	for hit := range hits.All {
-		midnights[hit.Date-(hit.Date%day+day)%day]++
+		if today == nil || hit.Date < midnight || hit.Date >= midnight+day {
+			midnight = hit.Date - (hit.Date%day+day)%day
+			if midnights[midnight] == nil {
+				midnights[midnight] = new(int)
+			}
+			today = midnights[midnight]
+		}
+		if int(hit.Source) >= len(sources) {
+			sources = append(sources, make([]int, int(hit.Source)+1-len(sources))...)
+		}
+		*today++
 		sources[hit.Source]++
 	}
 	byDay := []api.DayCount{}
 	for _, midnight := range slices.Sorted(maps.Keys(midnights)) {
-		byDay = append(byDay, api.DayCount{Day: time.Unix(midnight, 0).UTC().Format(time.DateOnly), Count: midnights[midnight]})
+		byDay = append(byDay, api.DayCount{Day: time.Unix(midnight, 0).UTC().Format(time.DateOnly), Count: *midnights[midnight]})
 	}
 	feeds := map[string]int{}
 	for source, count := range sources {
-		feeds[view.Labels(source, 0).Name] += count
+		if count > 0 {
+			feeds[view.Labels(article.SourceID(source), 0).Name] += count
+		}
 	}
 	byFeed := []api.FeedCount{}
 	for name, count := range feeds {
