@@ -26,7 +26,7 @@ type Matcher[T any] struct {
 	// settled has a bit for each query that is gone, or has come up for the current article.
 	settled []uint64
 
-	read, refileAt int // articles
+	refileAt int // articles read
 }
 
 // Handle identifies a standing query until it is removed.
@@ -98,7 +98,7 @@ func (m *Matcher[T]) Match(matched []T, d *article.Document) []T {
 		return matched
 	}
 	// Which terms are rare is learnt from the articles, so file again as the evidence grows.
-	if m.read++; m.read == m.refileAt {
+	if m.current.count == m.refileAt {
 		m.refileAt *= 8
 		m.refile()
 	}

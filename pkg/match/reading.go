@@ -4,18 +4,21 @@ import (
 	"slices"
 
 	"github.com/newslett/newslett/pkg/article"
+	"github.com/newslett/newslett/pkg/text"
 )
 
 // reading is the terms that the current article holds. It is the query.Subject
 // for the few queries whose filings cannot settle the matter.
 type reading struct {
-	present []uint8 // 0 or 1, by term
-	held    []termID
-	date    int64
+	present  []uint8 // 0 or 1, by term
+	held     []termID
+	document *article.Document
+	words    *vocabulary
+	count    int // of the articles read
 
-	// Where the terms occur: in the article's order, until a query asks.
+	// Where the terms occur, which is worked out only when a query asks.
 	occurrences []occurrence
-	positions   []uint32 // of the occurrences, once they are sorted by term
+	positions   []uint32 // of the occurrences, which are sorted by term
 	asking      []termID // the terms of that query
 
 	// articles counts, by term, those read so far that held it.
@@ -35,25 +38,42 @@ func (r *reading) read(d *article.Document, v *vocabulary) {
 	for _, id := range r.held {
 		r.present[id] = 0
 	}
-	r.held, r.occurrences, r.positions, r.date = r.held[:0], r.occurrences[:0], r.positions[:0], d.Date
+	r.held, r.occurrences, r.positions = r.held[:0], r.occurrences[:0], r.positions[:0]
+	r.document, r.words = d, v
+	r.count++
 	for f := range article.Fields {
-		var before []termID
-		var next uint32
-		for at, word := range d.Positions(f) {
-			if at != next {
-				before = nil
-			}
-			ids := v.termsOf(f, word)
-			for _, id := range ids {
-				r.hold(id)
-				r.occurrences = append(r.occurrences, occurrence(id)<<32|occurrence(at))
-				for _, first := range before {
-					if p := (pair{first, id}); v.mayPair(p) && v.pairs[p] != never {
-						r.hold(v.pairs[p])
-					}
+		r.readWords(f, d.Words[f])
+	}
+	r.readWords(article.Text, d.Words[article.Title])
+}
+
+func (r *reading) readWords(f article.Field, words []*text.Word) {
+	var room [run]*meaning
+	var before []termID
+	var opens uint32
+	for words := range slices.Chunk(words, run) {
+		for _, m := range r.words.meanings(room[:0], f, words) {
+			ids := r.words.termsOf(m)
+			if m.read != r.count {
+				m.read = r.count
+				for _, id := range ids {
+					r.hold(id)
 				}
 			}
-			before, next = ids, at+1
+			if opens&m.closes != 0 {
+				r.holdPairs(before, ids)
+			}
+			before, opens = ids, m.opens
+		}
+	}
+}
+
+func (r *reading) holdPairs(firsts, seconds []termID) {
+	for _, first := range firsts {
+		for _, second := range seconds {
+			if p := (pair{first, second}); r.words.mayPair(p) && r.words.pairs[p] != never {
+				r.hold(r.words.pairs[p])
+			}
 		}
 	}
 }
@@ -65,7 +85,7 @@ func (r *reading) hold(id termID) {
 	}
 }
 
-func (r *reading) Date() int64 { return r.date }
+func (r *reading) Date() int64 { return r.document.Date }
 
 func (r *reading) Positions(term int) []uint32 {
 	id := r.asking[term]
@@ -73,12 +93,33 @@ func (r *reading) Positions(term int) []uint32 {
 		return nil
 	}
 	if len(r.positions) == 0 {
-		slices.Sort(r.occurrences)
-		for _, o := range r.occurrences {
-			r.positions = append(r.positions, uint32(o))
-		}
+		r.locate()
 	}
 	from, _ := slices.BinarySearch(r.occurrences, occurrence(id)<<32)
 	to, _ := slices.BinarySearch(r.occurrences, occurrence(id+1)<<32)
 	return r.positions[from:to]
+}
+
+func (r *reading) locate() {
+	d := r.document
+	for f := range article.Fields {
+		r.locateWords(f, 0, d.Words[f])
+	}
+	r.locateWords(article.Text, d.TitlePosition(), d.Words[article.Title])
+	slices.Sort(r.occurrences)
+	for _, o := range r.occurrences {
+		r.positions = append(r.positions, uint32(o))
+	}
+}
+
+func (r *reading) locateWords(f article.Field, position uint32, words []*text.Word) {
+	var room [run]*meaning
+	for words := range slices.Chunk(words, run) {
+		for _, m := range r.words.meanings(room[:0], f, words) {
+			for _, id := range r.words.termsOf(m) {
+				r.occurrences = append(r.occurrences, occurrence(id)<<32|occurrence(position))
+			}
+			position++
+		}
+	}
 }

@@ -30,15 +30,16 @@ type vocabulary struct {
 	// a text are no pair, and it says so far more cheaply than the map.
 	sieve [1 << 13]uint64
 	// keys has, for each field and mode, the terms by the form that a word must have.
-	keys [article.Fields][query.Prefix + 1]map[string][]termID
-	// known remembers, by field and Word.Key, what termsOf found in keys.
-	known [article.Fields]map[uint64][]termID
+	keys  [article.Fields][query.Prefix + 1]map[string][]termID
+	known known
 }
 
 type term struct {
 	query.Term
 	pair  pair // instead of a Term
 	users int
+	// opens has a bit for each term that has come after it in a pair, and closes its own if it has.
+	opens, closes uint32
 }
 
 func newVocabulary() *vocabulary {
@@ -62,7 +63,7 @@ func (v *vocabulary) acquire(t query.Term) termID {
 	id, inUse := v.ids[t]
 	if !inUse {
 		id = v.allot(term{Term: t})
-		v.ids[t], v.known[t.Field] = id, nil
+		v.ids[t], v.known = id, known{}
 		forms(t, func(mode query.Mode, key string) {
 			keys := &v.keys[t.Field][mode]
 			if *keys == nil {
@@ -79,7 +80,9 @@ func (v *vocabulary) acquirePair(p pair) termID {
 	id, inUse := v.pairs[p]
 	if !inUse {
 		id = v.allot(term{pair: p})
-		v.pairs[p] = id
+		v.pairs[p], v.known = id, known{}
+		v.terms[p[1]].closes = 1 << (p[1] % 32)
+		v.terms[p[0]].opens |= v.terms[p[1]].closes
 		v.sift(p)
 	}
 	v.terms[id].users++
@@ -135,26 +138,16 @@ func (v *vocabulary) release(id termID) {
 		}
 	})
 	delete(v.ids, t.Term)
-	v.known[t.Field] = nil
+	v.known = known{}
 }
 
-const maxKnown = 1 << 17
-
-// termsOf returns the terms that a word in a field matches.
-func (v *vocabulary) termsOf(f article.Field, word *text.Word) []termID {
-	if ids, ok := v.known[f][word.Key]; ok {
-		return ids
-	}
+// lookUp returns the terms that a word in a field matches.
+func (v *vocabulary) lookUp(f article.Field, word *text.Word) []termID {
 	keys := &v.keys[f]
 	ids := slices.Concat(keys[query.Stemmed][word.Stem], keys[query.Folded][word.Folded], keys[query.Cased][word.Cased])
 	for end := 1; end <= len(word.Folded) && len(keys[query.Prefix]) > 0; end++ {
 		ids = append(ids, keys[query.Prefix][word.Folded[:end]]...)
 	}
 	slices.Sort(ids)
-	ids = slices.Compact(ids)
-	if v.known[f] == nil || len(v.known[f]) >= maxKnown {
-		v.known[f] = map[uint64][]termID{}
-	}
-	v.known[f][word.Key] = ids
-	return ids
+	return slices.Compact(ids)
 }
