@@ -7,12 +7,8 @@ import (
 	"log"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
-	"go.mongodb.org/mongo-driver/v2/bson"
-	"go.mongodb.org/mongo-driver/v2/mongo"
-	"go.mongodb.org/mongo-driver/v2/mongo/options"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/newslett/newslett/e2e/harness"
@@ -113,8 +109,8 @@ func alertLatency(l *lab) (row, error) {
 	if err := errors.Join(l.saveAlerts(s, queries, hooks.URL), s.AddFeed(l.ctx, api.Feed{Name: "wire", URL: site.Serve("/", harness.RSS())})); err != nil {
 		return row{}, err
 	}
-	var stored sync.Map
-	if err := l.watchCommits(s, func(id uint32) { stored.Store(id, time.Now()) }); err != nil {
+	timer, err := l.timeFromCommit(s)
+	if err != nil {
 		return row{}, err
 	}
 	ticks := time.Tick(interval)
@@ -126,56 +122,19 @@ func alertLatency(l *lab) (row, error) {
 		}
 	}
 	wake.Sleep(l.ctx, 2*time.Second)
-	var waits []float64
 	for _, post := range hooks.Posts("") {
 		m, err := post.Message()
+		if err != nil {
+			return row{}, err
+		}
 		for _, a := range m.Articles {
-			at, seen := stored.Load(a.ID)
-			if !seen || err != nil {
-				return row{}, fmt.Errorf("no commit was seen for article %d", a.ID)
-			}
-			waits = append(waits, post.At.Sub(at.(time.Time)).Seconds()*1000)
+			timer.arrived(a.ID, post.At)
 		}
 	}
-	if slices.Sort(waits); len(waits) < count {
-		return row{}, fmt.Errorf("only %d matches were delivered", len(waits))
+	waits, err := timer.waits(0)
+	if err != nil {
+		return row{}, err
 	}
 	log.Printf("%d matches of %d articles: p50 %.0f ms, p99 %.0f ms", len(waits), count, waits[len(waits)/2], waits[len(waits)*99/100])
 	return cost("ms", waits[len(waits)*99/100], "the aim", 100), nil
-}
-
-func (s stack) uri() (uri string) {
-	for _, setting := range s.services["notifier"].Cmd.Env {
-		if value, found := strings.CutPrefix(setting, "NEWSLETT_MONGO_URI="); found {
-			uri = value
-		}
-	}
-	return uri
-}
-
-// watchCommits reports each article as soon as MongoDB does.
-func (l *lab) watchCommits(s stack, stored func(id uint32)) error {
-	client, err := mongo.Connect(options.Client().ApplyURI(s.uri()))
-	if err != nil {
-		return err
-	}
-	l.later(func() { _ = client.Disconnect(l.ctx) })
-	changes, err := client.Database("newslett").Collection("event").Watch(l.ctx, bson.A{bson.M{"$project": bson.M{"fullDocument._id": 1, "fullDocument.last": 1}}})
-	if err != nil {
-		return err
-	}
-	go func() {
-		var change struct {
-			Event struct {
-				First uint32 `bson:"_id"`
-				Last  uint32
-			} `bson:"fullDocument"`
-		}
-		for changes.Next(l.ctx) && changes.Decode(&change) == nil {
-			for id := change.Event.First; id <= change.Event.Last; id++ {
-				stored(id)
-			}
-		}
-	}()
-	return nil
 }

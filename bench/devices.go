@@ -4,11 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"log"
-	"math"
 	"math/rand/v2"
 	"net/http"
 	"os"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -119,13 +117,4 @@ func (l *lab) requestsPerSecond(address string, connections int, request func(*h
 	}
 	err := all.Wait()
 	return float64(made.Load()) / time.Since(start).Seconds(), err
-}
-
-// peakMegabytes returns the most that a process has had resident. It needs Linux.
-func peakMegabytes(p *harness.Process) float64 {
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.Cmd.Process.Pid))
-	kibibytes := math.NaN()
-	_, peak, _ := strings.Cut(string(status), "VmHWM:")
-	_, _ = fmt.Sscan(peak, &kibibytes)
-	return kibibytes * 1024 / 1e6
 }

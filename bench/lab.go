@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/newslett/newslett/e2e/harness"
@@ -82,20 +83,21 @@ func (l *lab) startMongo() (uri, data string, err error) {
 	return server.URI, data, nil
 }
 
+// startService runs one service, or with no name all of them.
 func (l *lab) startService(name, uri, address string, settings ...string) (p *harness.Process, err error) {
 	if l.binary == "" {
 		if l.binary, err = harness.Build(l.folder); err != nil {
 			return nil, err
 		}
 	}
-	return l.start(append([]string{"NEWSLETT_MONGO_URI=" + uri, "NEWSLETT_LISTEN=" + address}, settings...), l.binary, "serve", name)
+	return l.start(append([]string{"NEWSLETT_MONGO_URI=" + uri, "NEWSLETT_LISTEN=" + address}, settings...), l.binary, strings.Fields("serve "+name)...)
 }
 
 // stack is Newslett as start.sh runs it, on default settings.
 type stack struct {
 	*client.Client
-	data     string
-	services map[string]*harness.Process
+	data, uri string
+	services  map[string]*harness.Process
 }
 
 func (l *lab) startStack(settings ...string) (s stack, err error) {
@@ -104,7 +106,7 @@ func (l *lab) startStack(settings ...string) (s stack, err error) {
 		return s, err
 	}
 	front, upstreams := harness.FreeAddress(), map[string][]string{}
-	s = stack{&client.Client{Server: "http://" + front}, data, map[string]*harness.Process{}}
+	s = stack{&client.Client{Server: "http://" + front}, data, uri, map[string]*harness.Process{}}
 	for _, name := range harness.Services {
 		address := harness.FreeAddress()
 		upstreams[name] = []string{address}

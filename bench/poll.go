@@ -3,11 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/newslett/newslett/e2e/harness"
@@ -60,30 +56,6 @@ func pollingUnchanged(l *lab) (row, error) {
 	small, smallErr := round(1)
 	large, largeErr := round(10)
 	return cost("CPU-seconds", large, "ten times a round over 1,000 feeds", 10*small), errors.Join(smallErr, largeErr)
-}
-
-// cpuSeconds adds up the CPU time of the services and MongoDB. It needs Linux.
-func (s stack) cpuSeconds() (float64, error) {
-	mongod, err := os.ReadFile(filepath.Join(s.data, "mongo", "db", "mongod.lock"))
-	if err != nil {
-		return 0, err
-	}
-	pids := []string{strings.TrimSpace(string(mongod))}
-	for _, p := range s.services {
-		pids = append(pids, strconv.Itoa(p.Cmd.Process.Pid))
-	}
-	var ticks int
-	for _, pid := range pids {
-		stat, err := os.ReadFile("/proc/" + pid + "/stat")
-		if err != nil {
-			return 0, err
-		}
-		for _, field := range strings.Fields(string(stat))[13:15] { // user and system time
-			n, _ := strconv.Atoi(field)
-			ticks += n
-		}
-	}
-	return float64(ticks) / 100, nil
 }
 
 // pollingHanging compares the time to store 950 feeds with and without 50 more that never answer.

@@ -17,11 +17,7 @@ import (
 
 // Due lists the sources whose next check has come. Those never checked are due at the zero time.
 func (s *Store) Due(ctx context.Context, now time.Time) ([]ID, error) {
-	var ids []ID
-	if err := s.sources.Distinct(ctx, "_id", due(now)).Decode(&ids); err != nil {
-		return nil, fmt.Errorf("list due feeds: %w", err)
-	}
-	return ids, nil
+	return store.Distinct[ID](ctx, s.sources, "_id", due(now))
 }
 
 func due(now time.Time) bson.M {
