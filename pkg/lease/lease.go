@@ -77,5 +77,14 @@ func (l *Lease) Release() {
 
 // Held lists the names that living processes hold.
 func Held(ctx context.Context, s *store.Store) ([]string, error) {
-	return store.Distinct[string](ctx, s.Collection(Collection), "_id", bson.M{"$expr": running})
+	type named struct {
+		Name string `bson:"_id"`
+	}
+	names := []string{}
+	// Not by distinct, which on MongoDB 8.0 does not know $$NOW.
+	err := store.Each(ctx, s.Collection(Collection), bson.M{"$expr": running}, func(l *named) error {
+		names = append(names, l.Name)
+		return nil
+	})
+	return names, err
 }
