@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/newslett/newslett/pkg/api"
@@ -28,18 +29,19 @@ type reason struct {
 	term int
 }
 
-// Reading is an article that can be shown for many queries, and is analysed only once.
+// Reading is an article that can be shown for many queries, also at once, and is analysed only once.
 type Reading struct {
-	article  *article.Article
+	*article.Article
+	analyzed sync.Once
 	document *article.Document
 }
 
 // Read does no work yet.
-func Read(a *article.Article) *Reading { return &Reading{article: a} }
+func Read(a *article.Article) *Reading { return &Reading{Article: a} }
 
 // Present shows the article as a match for a query.
 func (r *Reading) Present(labels *index.Labels, q *query.Query) api.Article {
-	a := r.article
+	a := r.Article
 	shown := api.Article{
 		ID: a.ID, Title: a.Title, Link: a.Link, Feed: labels.Name, Published: a.Published.UTC(),
 		Authors: a.Authors, Categories: a.Categories,
@@ -50,12 +52,10 @@ func (r *Reading) Present(labels *index.Labels, q *query.Query) api.Article {
 
 // passage returns the best, and the marks in it and in the title.
 func (r *Reading) passage(labels *index.Labels, q *query.Query) (passage string, marks, titleMarks []api.Mark) {
-	a := r.article
+	a := r.Article
 	var inText, inTitle []reason
 	if len(q.Terms) > 0 {
-		if r.document == nil {
-			r.document = a.Analyze()
-		}
+		r.analyzed.Do(func() { r.document = a.Analyze() })
 		d := labels.Apply(r.document)
 		q.Root.Reasons(&subject{d, q, make([][]uint32, len(q.Terms))}, func(term int, span query.Span) {
 			switch field, title := q.Terms[term].Field, d.TitlePosition(); {

@@ -4,12 +4,14 @@ package archive
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
 
 	"github.com/newslett/newslett/pkg/article"
 	"github.com/newslett/newslett/pkg/articlelog"
+	"github.com/newslett/newslett/pkg/batch"
 	"github.com/newslett/newslett/pkg/catalog"
 	"github.com/newslett/newslett/pkg/follow"
 	"github.com/newslett/newslett/pkg/index"
@@ -23,15 +25,22 @@ type Archive struct {
 	Articles *articlelog.Log
 	store    *store.Store
 	catalog  *catalog.Catalog
+	// readings lets all who wait for the counters share one read, which began after they asked.
+	readings *batch.Queue[*store.Counters]
 }
 
 // New returns an archive that has read nothing yet.
 func New(s *store.Store, budget int, listener func(article.ID, []*article.Document)) *Archive {
-	return &Archive{Index: index.New(s, budget, listener), Articles: articlelog.New(s), store: s, catalog: catalog.New(follow.New(s))}
+	a := &Archive{Index: index.New(s, budget, listener), Articles: articlelog.New(s), store: s, catalog: catalog.New(follow.New(s))}
+	a.readings = batch.NewQueue(a.readCounters, func(*store.Counters) float64 { return 0 })
+	return a
 }
 
 // Run keeps the archive current until ctx ends.
 func (a *Archive) Run(ctx context.Context) {
+	var reading sync.WaitGroup
+	defer reading.Wait()
+	reading.Go(func() { a.readings.Run(ctx) })
 	a.store.Follow(ctx, store.Follower{
 		Collections: []string{articlelog.Events, follow.Collection, index.Segments},
 		CatchUp:     func(ctx context.Context, _ []bson.RawValue) error { return a.CatchUp(ctx) },
@@ -47,10 +56,8 @@ func (a *Archive) CatchUp(ctx context.Context) error {
 
 // Level is CatchUp that also returns the counters that it caught up with.
 func (a *Archive) Level(ctx context.Context) (store.Counters, error) {
-	brief, cancel := context.WithTimeout(ctx, store.Patience)
-	defer cancel()
-	counters, err := a.store.Counters(brief)
-	if err != nil {
+	var counters store.Counters
+	if err := a.readings.Submit(ctx, &counters); err != nil {
 		return nil, err
 	}
 	// Follows first: an article must never arrive from a source that is not known yet.
@@ -58,6 +65,16 @@ func (a *Archive) Level(ctx context.Context) (store.Counters, error) {
 		return nil, err
 	}
 	return counters, a.Index.Advance(ctx, counters)
+}
+
+func (a *Archive) readCounters(ctx context.Context, waiting []*store.Counters) error {
+	ctx, cancel := context.WithTimeout(ctx, store.Patience)
+	defer cancel()
+	counters, err := a.store.Counters(ctx)
+	for _, into := range waiting {
+		*into = counters
+	}
+	return err
 }
 
 // Lag counts the stored articles that the index does not have yet.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/newslett/newslett/pkg/article"
 	"github.com/newslett/newslett/pkg/index"
+	"github.com/newslett/newslett/pkg/snippet"
 	"github.com/newslett/newslett/pkg/store"
 
 	"github.com/newslett/newslett/pkg/wake"
@@ -18,7 +19,7 @@ import (
 type Sink interface {
 	// Match is called once for a new article, however many subscriptions it
 	// matches. If they want only links, the article has no title or text.
-	Match(a *article.Article, labels *index.Labels, of []*Subscription) error
+	Match(a *snippet.Reading, labels *index.Labels, of []*Subscription) error
 	// Live says that a subscription has had all its matches up to an id.
 	Live(sub *Subscription, cursor article.ID) error
 	// Flush is called before the session waits for more.
@@ -123,16 +124,24 @@ func (s *Session) search(ctx context.Context, sub *Subscription, after, through 
 	return nil
 }
 
-type loader func(context.Context, []article.ID) (map[article.ID]*article.Article, error)
+type loader func(context.Context, []article.ID) (map[article.ID]*snippet.Reading, error)
 
 // stored returns the cheapest way to read the articles of a page.
 func (s *Session) stored(page []hit) loader {
+	read := s.hub.Archive.Articles.Links
 	for _, h := range page {
 		if slices.ContainsFunc(h.of, func(sub *Subscription) bool { return sub.Name != nil }) {
-			return s.hub.Archive.Articles.Articles
+			read = s.hub.Archive.Articles.Articles
 		}
 	}
-	return s.hub.Archive.Articles.Links
+	return func(ctx context.Context, ids []article.ID) (map[article.ID]*snippet.Reading, error) {
+		articles, err := read(ctx, ids)
+		readings := make(map[article.ID]*snippet.Reading, len(articles))
+		for id, a := range articles {
+			readings[id] = snippet.Read(a)
+		}
+		return readings, err
+	}
 }
 
 func (s *Session) send(ctx context.Context, sink Sink, page []hit, load loader) error {
@@ -140,7 +149,7 @@ func (s *Session) send(ctx context.Context, sink Sink, page []hit, load loader) 
 	for i, h := range page {
 		ids[i] = h.id
 	}
-	articles, err := persist(ctx, s.hub, func() (map[article.ID]*article.Article, error) { return load(ctx, ids) })
+	articles, err := persist(ctx, s.hub, func() (map[article.ID]*snippet.Reading, error) { return load(ctx, ids) })
 	if err != nil {
 		return err
 	}

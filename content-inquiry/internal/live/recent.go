@@ -7,23 +7,24 @@ import (
 
 	"github.com/newslett/newslett/pkg/article"
 	"github.com/newslett/newslett/pkg/articlelog"
+	"github.com/newslett/newslett/pkg/snippet"
 )
 
-// recent holds the latest matches, so that an article is read from the store
-// once however many sessions it goes to.
+// recent holds the latest matches, so that an article is read from the store,
+// and analysed, once however many sessions it goes to.
 type recent struct {
 	articles *articlelog.Log
-	cache    *lru.Cache[article.ID, *article.Article]
+	cache    *lru.Cache[article.ID, *snippet.Reading]
 	reading  chan struct{}
 }
 
 func newRecent(articles *articlelog.Log) *recent {
-	cache, _ := lru.New[article.ID, *article.Article](maxQueued) // fails only for a size below 1
+	cache, _ := lru.New[article.ID, *snippet.Reading](maxQueued) // fails only for a size below 1
 	return &recent{articles, cache, make(chan struct{}, 1)}
 }
 
-func (r *recent) load(ctx context.Context, ids []article.ID) (map[article.ID]*article.Article, error) {
-	found := make(map[article.ID]*article.Article, len(ids))
+func (r *recent) load(ctx context.Context, ids []article.ID) (map[article.ID]*snippet.Reading, error) {
+	found := make(map[article.ID]*snippet.Reading, len(ids))
 	if ids = r.takeCached(ids, found); len(ids) == 0 {
 		return found, nil
 	}
@@ -34,13 +35,13 @@ func (r *recent) load(ctx context.Context, ids []article.ID) (map[article.ID]*ar
 		return nil, ctx.Err()
 	}
 	err := r.articles.Visit(ctx, r.takeCached(ids, found), func(a *article.Article) {
-		found[a.ID] = a
-		r.cache.Add(a.ID, a)
+		found[a.ID] = snippet.Read(a)
+		r.cache.Add(a.ID, found[a.ID])
 	})
 	return found, err
 }
 
-func (r *recent) takeCached(ids []article.ID, found map[article.ID]*article.Article) (missing []article.ID) {
+func (r *recent) takeCached(ids []article.ID, found map[article.ID]*snippet.Reading) (missing []article.ID) {
 	for _, id := range ids {
 		if a, ok := r.cache.Peek(id); ok {
 			found[id] = a
