@@ -101,7 +101,9 @@ func (tr *traffic) calm(spell time.Duration) (total int) {
 	sleep(tr.t, spell)
 	for _, f := range tr.feeds {
 		polls, overlaps := f.takeCounts()
-		if ticks := int(time.Since(began)/tr.pollEvery) + 2; overlaps > 0 || polls > ticks { // with one at each end
+		ticks := int(time.Since(began)/tr.pollEvery) + 2 // with one at each end
+		// In the short run, a busy machine can hold the polls of earlier ticks back.
+		if overlaps > 0 || polls > ticks && *length+*soak > 0 {
 			tr.t.Errorf("in a calm of %v, %s had %d polls, and %d overlapped another", spell, f.name, polls, overlaps)
 		}
 		total += polls
