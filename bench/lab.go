@@ -25,6 +25,7 @@ type lab struct {
 	seed                                    int
 
 	root, folder, binary string
+	searches             map[bool]row
 	cleanups             []func()
 }
 

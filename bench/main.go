@@ -49,8 +49,8 @@ type benchmark struct {
 var benchmarks = slices.Concat([]benchmark{
 	{"match-10k", func(l *lab) (row, error) { return matching(l, 10_000) }},
 	{"match-100k", func(l *lab) (row, error) { return matching(l, 100_000) }},
-	{"search-count", func(l *lab) (row, error) { return searching(l, true) }},
-	{"search-top", func(l *lab) (row, error) { return searching(l, false) }},
+	{"search-count", searching(true)},
+	{"search-top", searching(false)},
 	{"search-http", searchingOverHTTP},
 	{"search-member", searchingAsMember},
 	{"ingest", ingesting},
@@ -94,7 +94,7 @@ func run() error {
 	flag.StringVar(&l.corpus, "corpus", "", "gzipped JSON Lines of id, title, text and category (default: generated)")
 	flag.StringVar(&l.social, "social", "", "a folder of likes.tsv.gz, friends.tsv.gz and categories.tsv.gz, for recommend")
 	flag.IntVar(&l.seed, "seed", 1, "seed of the corpus, the articles and the queries")
-	flag.StringVar(&l.miniflux, "miniflux", os.Getenv("MINIFLUX"), "path of a Miniflux binary, for ingest")
+	flag.StringVar(&l.miniflux, "miniflux", os.Getenv("MINIFLUX"), "path of a Miniflux binary, for ingest and search-http")
 	flag.StringVar(&l.lucene, "lucene", "", "class path of Lucene 9 with its Monitor (default: Debian's, unpacked into the cache folder)")
 	flag.StringVar(&l.nchan, "nchan", "/usr/lib/nginx/modules/ngx_nchan_module.so", "path of the Nchan module for the nginx on PATH")
 	flag.Parse()

@@ -18,51 +18,60 @@ import (
 	"github.com/newslett/newslett/pkg/store"
 )
 
-// searching times the way from a query's text to its 20 latest ids, with or without its exact count.
-func searching(l *lab, counted bool) (row, error) {
+// searching returns the row for a search with its exact count, or without. One run gives both.
+func searching(counted bool) func(*lab) (row, error) {
+	return func(l *lab) (_ row, err error) {
+		if l.searches == nil {
+			l.searches, err = l.timeSearches()
+		}
+		return l.searches[counted], err
+	}
+}
+
+// timeSearches times the way from a query's text to its 20 latest ids, by whether it is counted too.
+func (l *lab) timeSearches() (map[bool]row, error) {
 	articles, articlesErr := l.articles(200_000)
 	queries, queriesErr := l.queries(10_000)
 	if err := errors.Join(articlesErr, queriesErr); err != nil {
-		return row{}, err
+		return nil, err
 	}
-	counts, idSum := make([]int, len(queries)), 0
-	view := func() *index.View { return index.NewView([]*index.Labels{1: {}}) }
-	pass := func(ix *index.Index, view *index.View) (err error) {
-		if counted {
-			idSum, err = l.searchAll(ix, view, queries, counts)
-		} else {
-			idSum, err = l.searchAllTops(ix, view, queries)
-		}
-		return err
-	}
-
 	ix, err := l.index(articles, 1)
 	if err != nil {
-		return row{}, err
+		return nil, err
 	}
-	everything, start := view(), time.Now()
-	warmErr := pass(ix, everything)
+	var countedSum, topSum int
+	view, counts := index.NewView([]*index.Labels{1: {}}), make([]int, len(queries))
+	counted := func() (err error) {
+		countedSum, err = l.searchAll(ix, view, queries, counts)
+		return err
+	}
+	top := func() (err error) {
+		topSum, err = l.searchAllTops(ix, view, queries)
+		return err
+	}
+	start := time.Now()
+	warmErr := counted()
 	log.Printf("the first pass, which reads each word's postings from MongoDB, ran %.0f queries/s", float64(len(queries))/time.Since(start).Seconds())
-	ours, timeErr := perSecond(len(queries), func() error { return pass(ix, everything) })
+	countedRate, countedErr := perSecond(len(queries), counted)
+	topRate, topErr := perSecond(len(queries), top)
 	l.cleanUp()
 
-	articles = bare(articles)
+	articles, view = bare(articles), index.NewView([]*index.Labels{1: {}})
 	if ix, err = l.index(articles, 1); err == nil {
-		err = pass(ix, view())
+		err = errors.Join(counted(), top())
 	}
 	l.cleanUp()
-	if err := errors.Join(warmErr, timeErr, err); err != nil {
-		return row{}, err
+	if err := errors.Join(warmErr, countedErr, topErr, err); err != nil {
+		return nil, err
 	}
 	report, err := l.runLucene("archive", articles, queries)
-	theirs := report.SearchedTop
-	if err == nil && counted {
-		theirs, err = report.Searched, sameCounts(queries, counts, report.counts)
+	if err == nil {
+		err = sameCounts(queries, counts, report.counts)
 	}
-	if err == nil && idSum != report.TopIDSum {
-		err = fmt.Errorf("the ids of the top 20 add up to %d, but in Lucene to %d", idSum, report.TopIDSum)
+	if err == nil && (countedSum != report.TopIDSum || topSum != report.TopIDSum) {
+		err = fmt.Errorf("the ids of the top 20 add up to %d, and uncounted to %d, but in Lucene to %d", countedSum, topSum, report.TopIDSum)
 	}
-	return rate("queries/s", ours, report.Peer, theirs), err
+	return map[bool]row{true: rate("queries/s", countedRate, report.Peer, report.Searched), false: rate("queries/s", topRate, report.Peer, report.SearchedTop)}, err
 }
 
 // searchAll fills in each query's count, and adds up the ids of each one's latest 20.

@@ -2,6 +2,7 @@ package index
 
 import (
 	"math"
+	"strings"
 	"sync"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
@@ -42,7 +43,7 @@ func (c *cache) get(n need) (*cached, occurrences) {
 	defer c.mu.Unlock()
 	e, ok := c.entries.Get(n)
 	if !ok {
-		e = &cached{}
+		e, n.Text = &cached{}, strings.Clone(n.Text) // or it would pin its whole query
 		c.entries.Add(n, e)
 		c.account(e.bytes())
 	}

@@ -65,6 +65,10 @@ func (ix *Index) begin(ctx context.Context, q *query.Query, view *View, after ar
 		}
 	}
 	s.visible = view.articles(&s.columns)
+	if head := s.columns.head(); s.visible[head/64]>>(head%64) > 1 { // another search has taken the view further
+		s.visible = slices.Clone(s.visible[:head/64+1])
+		s.visible.trim(0, head)
+	}
 	return s, err
 }
 

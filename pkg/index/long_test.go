@@ -62,3 +62,14 @@ func TestManyAndLongArticlesAgreeWithTheMatcher(t *testing.T) {
 		}
 	}
 }
+
+func TestASearchIgnoresWhatALaterOneHasAddedToTheView(t *testing.T) {
+	w := newWorld(t, 100)
+	w.append(1, article.Article{Text: "oil"})
+	behind := w.openIndex()
+	w.append(1, article.Article{Text: "oil"})
+	q, _ := query.Parse("before:2100-01-01", query.DefaultLimits)
+	if later, earlier := w.find(w.openIndex(), q), w.find(behind, q); len(later) != 2 || len(earlier) != 1 {
+		t.Errorf("they find %v and %v, want two articles and one", later, earlier)
+	}
+}

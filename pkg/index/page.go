@@ -45,8 +45,7 @@ func (p *page) offer(found bitset, first int) {
 		for word := found[i]; word != 0; {
 			bit := bits.Len64(word) - 1
 			word &^= 1 << bit
-			// A view can be ahead of the columns.
-			if id := article.ID((first+i)*64 + bit); id <= p.columns.head() && p.columns.dates[id] > p.floor {
+			if id := article.ID((first+i)*64 + bit); p.columns.dates[id] > p.floor {
 				p.consider(Hit{ID: p.columns.restores.ID(id), Date: p.columns.dates[id]})
 			}
 		}

@@ -27,7 +27,8 @@ type meaning struct {
 
 const maxSlots = 1 << 19
 
-func keyOf(f article.Field, word *text.Word) uint64 { return word.Key + uint64(f)<<10 | 1 }
+// keyOf puts the field above the bits in which a word's key has its language.
+func keyOf(f article.Field, word *text.Word) uint64 { return word.Key + uint64(f)<<16 | 1 }
 
 func (k *known) home(key uint64) int { return int(key>>1) & (len(k.slots) - 1) }
 

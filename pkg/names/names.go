@@ -5,6 +5,7 @@ package names
 import (
 	"context"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -45,6 +46,9 @@ func CheckChannel(name string) error {
 // CheckDevice says whether a device, or one of its services, can have the name.
 func CheckDevice(name string) error {
 	const maxBytes = 128
+	if slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool { return part == "." || part == ".." }) {
+		return problem.Invalid.Errorf("a device or a service cannot be named . or .., for no address could reach it")
+	}
 	if name == "" || len(name) > maxBytes || !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl) {
 		return problem.Invalid.Errorf("the name of a device or a service must be 1 to %d bytes of UTF-8, with no control characters", maxBytes)
 	}
