@@ -3,6 +3,7 @@ package e2e
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -113,6 +114,23 @@ func TestRecommendationsDoNotWaitForTheScheduleWithNothingBetterToShow(t *testin
 	})
 	n.publish("wire", "sci", "science", 2, time.Hour)
 	equal(t, "with their topic too", storyTitles(late.recommended(db)), "sci1, sci2")
+}
+
+func TestRecommendationsPassOverExpiredArticles(t *testing.T) {
+	defer parallel(t)()
+	n, site := serve(t), newSite(t)
+	db := n.database()
+	n.follow(api.Feed{Name: "journal", Category: "Science", URL: site.Serve("/journal", rss("one"))})
+	aged := must(db.Collection("feed").UpdateMany(n.ctx, bson.D{}, bson.M{"$set": bson.M{"arrived": time.Now().AddDate(0, 0, -31)}}))
+	equal(t, "articles aged", aged.ModifiedCount, 1)
+	n.publish("wire", "food", "food", 2, 0)
+	early := n.join("early")
+	equal(t, "before expiry", storyTitles(early.recommended(db)), "one")
+
+	launch(t, append(slices.Clone(n.settings), "NEWSLETT_RETENTION_DAYS=30"))
+	eventually(t, "the article expires", func() bool { return len(n.titles("")) == 2 })
+	equal(t, "once the only pick has expired", storyTitles(early.recommended(db)), "food1, food2")
+	equal(t, "for a newcomer", storyTitles(n.join("late").recommended(db)), "food1, food2")
 }
 
 func TestRecommendationsAreScheduledForNewArticlesAndSharedOutByLease(t *testing.T) {

@@ -122,7 +122,7 @@ func (m *model) current(ctx context.Context, changed []string) (_ *graph, err er
 	if g := m.graph; g != nil && !differs && g.news == newsOf(counters) && time.Since(g.built) < rebuildAfter {
 		return g, nil
 	}
-	if err := cmp.Or(m.catalog.Advance(ctx, counters[follow.Version]), m.readArticles(ctx)); err != nil {
+	if err := cmp.Or(m.catalog.Advance(ctx, counters[follow.Version]), m.readArticles(ctx, article.ID(counters[articlelog.Horizon]))); err != nil {
 		return nil, err
 	}
 	m.graph = build(m.tastes, m.articles, m.catalog.Categories(), time.Now())
@@ -154,13 +154,15 @@ func (m *model) readTastes(ctx context.Context, owners []string) (differs bool, 
 	return differs, err
 }
 
-// readArticles brings the copy to the latest articles and all that are liked.
-func (m *model) readArticles(ctx context.Context) error {
+// readArticles brings the copy to the latest articles and all that are liked. Up
+// to the horizon of expiry, the log has mostly stubs, which could never be shown.
+func (m *model) readArticles(ctx context.Context, horizon article.ID) error {
 	log := articlelog.New(m.store)
 	note := func(a *article.Article) {
 		m.articles[a.ID] = &outline{a.ID, a.CopyOf, a.Source, a.Date(), keysOf(a.Categories)}
 	}
-	var after article.ID
+	m.latest = slices.DeleteFunc(m.latest, func(id article.ID) bool { return id <= horizon })
+	after := horizon
 	if len(m.latest) > 0 {
 		after = m.latest[0]
 	}

@@ -72,9 +72,9 @@ type pick struct {
 	Via     string     `bson:"via,omitempty"`
 }
 
-// newsOf returns a number that rises whenever members may have more to read.
+// newsOf returns a number that rises whenever members may have more to read, or their picks may have expired.
 func newsOf(counters store.Counters) int64 {
-	return counters[articlelog.Head] + counters[follow.Version]
+	return counters[articlelog.Head] + counters[follow.Version] + counters[articlelog.Horizon]
 }
 
 // Open prepares the collection.
