@@ -98,6 +98,9 @@ func (g *graph) pick(walker *adsorb.Walker, owner string, view *index.View, show
 		return picks
 	}
 	told := map[article.ID]bool{}
+	for _, id := range shown { // one that has left the graph can still have copies in it
+		told[id] = true
+	}
 	tell := func(node adsorb.Node) {
 		o := g.articles[node]
 		told[o.id], told[cmp.Or(o.copyOf, o.id)] = true, true
