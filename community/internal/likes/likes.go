@@ -54,6 +54,7 @@ func (l *Likes) Like(ctx context.Context, m *people.Member, id article.ID) error
 	if _, err := l.lists.UpdateByID(ctx, m.Owner, bson.M{"$setOnInsert": bson.M{"articles": bson.A{}}}, options.UpdateOne().SetUpsert(true)); err != nil {
 		return err
 	}
+	ctx = context.WithoutCancel(ctx) // or a client that leaves could store a like that nobody is told of
 	withRoom := bson.M{"_id": m.Owner, "articles." + strconv.Itoa(l.limit-1): bson.M{"$exists": false}}
 	result, err := l.lists.UpdateOne(ctx, withRoom, bson.M{"$addToSet": bson.M{"articles": id}})
 	if err != nil {
@@ -66,6 +67,7 @@ func (l *Likes) Like(ctx context.Context, m *people.Member, id article.ID) error
 
 // Unlike takes a like back, even of an article that is gone.
 func (l *Likes) Unlike(ctx context.Context, m *people.Member, id article.ID) error {
+	ctx = context.WithoutCancel(ctx) // as in Like
 	result, err := l.lists.UpdateByID(ctx, m.Owner, bson.M{"$pull": bson.M{"articles": id}})
 	if err != nil || result.ModifiedCount == 0 {
 		return err
