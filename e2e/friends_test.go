@@ -165,12 +165,13 @@ func TestOpeningAPersonAddsFriendsOfTheFirstPersonsAffiliation(t *testing.T) {
 		return each(must(viewer.Graph(n.ctx, from, open)).Friends, func(node api.GraphNode) string { return fmt.Sprint(node.UserName, " ", node.CanOpen) })
 	}
 	equal(t, "the start", graph(first, "first", ""), "near true")
-	equal(t, "a friend opened", graph(first, "first", "near"), "far true, first true")
-	equal(t, "a colleague opened", graph(first, "first", "far"), "farther true")
+	equal(t, "a friend opened", graph(first, "first", "near"), "far false, first true")
+	equal(t, "a private colleague opened", refusal(first.Graph(n.ctx, "first", "far")), 403)
 	equal(t, "a friend's graph", graph(first, "near", ""), "docker false, far false, first true")
 	equal(t, "a private stranger opened", refusal(first.Graph(n.ctx, "near", "docker")), 403)
 	equal(t, "a private stranger's graph", refusal(first.Graph(n.ctx, "far", "")), 403)
 	far.setPrivate(false)
+	equal(t, "a public colleague opened", graph(first, "first", "far"), "farther false")
 	equal(t, "a public stranger opened", graph(first, "near", "far"), "docker false, near true")
 }
 

@@ -121,8 +121,7 @@ func (p *People) Graph(ctx context.Context, viewer *Member, firstName, open stri
 		return graph, ErrPrivate(first)
 	}
 	node := func(m *Member) api.GraphNode {
-		colleague := m.AffiliationKey == viewer.AffiliationKey && first.AffiliationKey == viewer.AffiliationKey
-		return api.GraphNode{Person: viewer.Describe(m), CanOpen: viewer.Sees(m) || colleague}
+		return api.GraphNode{Person: viewer.Describe(m), CanOpen: viewer.Sees(m)}
 	}
 	opened := first
 	if open != "" {
