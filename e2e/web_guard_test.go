@@ -68,7 +68,9 @@ func TestPagesNeverMakeARefusedRequestTheOperators(t *testing.T) {
 	n.visit("127.0.0.1", "POST", "/tools/notifications", "device=d", "Origin", n.Server)
 	n.answers(200, "", "GET", "/notifications/d", "")
 
-	for next, want := range map[string]string{"/feeds?a=b": "/feeds?a=b", "//news.example": "/", `/\news.example`: "/", "https://news.example": "/", "/\t/news.example": "/"} {
+	for next, want := range map[string]string{
+		"/feeds?a=b": "/feeds?a=b", "//news.example": "/", `/\news.example`: "/", "https://news.example": "/", "/\t/news.example": "/", "/#/../\t/news.example": "/",
+	} {
 		response, _ := n.visit("127.0.0.1", "POST", "/sign-in", url.Values{"userName": {"member"}, "password": {password}, "next": {next}}.Encode())
 		equal(t, "after signing in for "+next, response.Header.Get("Location"), want)
 	}

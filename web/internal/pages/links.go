@@ -4,6 +4,7 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+	"unicode"
 )
 
 // origin returns the page that a form was sent from.
@@ -16,8 +17,10 @@ func (v *visit) origin() string {
 }
 
 // ownPath returns a path if it cannot lead to another site, and else the home page's.
+// A browser reads a backslash as a slash, and skips a tab between two.
 func ownPath(path string) string {
-	if _, err := url.Parse(path); err != nil || !strings.HasPrefix(path, "/") || strings.HasPrefix(path, "//") || strings.Contains(path, `\`) {
+	misleads := strings.Contains(path, `\`) || strings.ContainsFunc(path, unicode.IsControl)
+	if _, err := url.Parse(path); err != nil || misleads || !strings.HasPrefix(path, "/") || strings.HasPrefix(path, "//") {
 		return "/"
 	}
 	return path
