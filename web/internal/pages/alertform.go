@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"fmt"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -17,8 +18,10 @@ type alertForm struct {
 	Head               alertHead
 	Schedule           schedule
 	QuietFrom, QuietTo string
-	Forecast           forecast
-	Error              string
+	// QuietAsText is set for hours such as "22 to 7", which time fields would empty.
+	QuietAsText bool
+	Forecast    forecast
+	Error       string
 	// Added is the place of a destination that was added just now, or else -1.
 	Added int
 }
@@ -40,20 +43,26 @@ func (alertForm) Kinds() []destinationKind {
 	}
 }
 
+var twoTimes = regexp.MustCompile(`^((?:[01]\d|2[0-3]):\d\d)-((?:[01]\d|2[0-3]):\d\d)$`)
+
 func formOf(head alertHead) alertForm {
 	form := alertForm{Alert: head.Alert, Head: head, Schedule: scheduleOf(head.Digest), Added: -1}
-	form.QuietFrom, form.QuietTo, _ = strings.Cut(head.QuietHours, "-")
+	if times := twoTimes.FindStringSubmatch(head.QuietHours); times != nil {
+		form.QuietFrom, form.QuietTo = times[1], times[2]
+	} else {
+		form.QuietAsText = head.QuietHours != ""
+	}
 	return form
 }
 
 func (v *visit) alertForm() alertForm {
 	form := alertForm{
 		Schedule:  schedule{Every: v.field("every"), At: v.field("at"), Day: v.field("day"), Cron: v.field("cron")},
-		QuietFrom: v.field("quietFrom"), QuietTo: v.field("quietTo"), Added: -1,
+		QuietFrom: v.field("quietFrom"), QuietTo: v.field("quietTo"), QuietAsText: v.has("quietHours"), Added: -1,
 	}
 	form.Alert = api.Alert{
-		Name: v.field("name"), Query: v.field("query"), Digest: form.Schedule.cron(), TimeZone: v.field("timeZone"),
-		Paused: v.has("paused"), Backfill: v.has("backfill"), FeedFailures: v.has("feedFailures"),
+		Name: v.field("name"), Query: v.written("query"), Digest: form.Schedule.cron(), TimeZone: v.field("timeZone"),
+		QuietHours: v.field("quietHours"), Backfill: v.has("backfill"), FeedFailures: v.has("feedFailures"),
 	}
 	if form.QuietFrom+form.QuietTo != "" {
 		form.QuietHours = form.QuietFrom + "-" + form.QuietTo
@@ -119,6 +128,7 @@ func saveAlert(v *visit) (err error) {
 		if form.Head.SavedAlert, err = v.api.Alert(v.ctx, id); err != nil {
 			return err
 		}
+		form.Paused = form.Head.Paused // which may have changed since the editor was opened
 	}
 	switch {
 	case v.has("add"):
@@ -138,6 +148,9 @@ func saveAlert(v *visit) (err error) {
 	if err != nil {
 		form.Error = v.refusal(err)
 		return showAlertForm(v, form)
+	}
+	if v.has("test") && len(saved.To) < len(form.To) { // the rest have moved up, so a test could go to the wrong one
+		return v.done("/alerts/"+saved.ID+"/edit#destinations", "Saved, with each destination once. No test was sent.")
 	}
 	if v.has("test") {
 		return v.tell("/alerts/"+saved.ID+"/edit#destinations", v.testDestination(saved.ID, v.number("test")))

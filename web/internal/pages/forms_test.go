@@ -2,10 +2,14 @@ package pages
 
 import (
 	"errors"
+	"net/http"
+	"net/url"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/newslett/newslett/pkg/api"
+	"github.com/newslett/newslett/web/internal/view"
 )
 
 func TestTheEditorKeepsAnySchedule(t *testing.T) {
@@ -15,6 +19,29 @@ func TestTheEditorKeepsAnySchedule(t *testing.T) {
 	} {
 		if s := scheduleOf(cron); s.String() != words || s.cron() != cron {
 			t.Errorf("%q is shown as %q, and saved as %q", cron, s, s.cron())
+		}
+	}
+}
+
+func TestTheEditorKeepsAnyQuietHours(t *testing.T) {
+	for hours, fields := range map[string]url.Values{
+		"":            {"quietFrom": {""}, "quietTo": {""}},
+		"22:00-07:00": {"quietFrom": {"22:00"}, "quietTo": {"07:00"}},
+		"22-7":        {"quietHours": {"22-7"}},
+		"18:00-24:00": {"quietHours": {"18:00-24:00"}},
+		"22.30 to 7":  {"quietHours": {"22.30 to 7"}},
+	} {
+		var head alertHead
+		head.QuietHours = hours
+		html, err := view.Part("alert", "main", formOf(head))
+		for name := range fields {
+			if field := `name="` + name + `" value="` + fields.Get(name) + `"`; err != nil || !strings.Contains(string(html), field) {
+				t.Errorf("the editor for %q lacks %s: %v", hours, field, err)
+			}
+		}
+		sent := visit{req: &http.Request{Form: fields}}
+		if got := sent.alertForm().QuietHours; got != hours {
+			t.Errorf("%q is saved as %q", hours, got)
 		}
 	}
 }
