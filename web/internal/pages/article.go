@@ -19,6 +19,11 @@ type articlePage struct {
 	Friends api.Friends
 }
 
+// CategoryLink finds the articles of a category.
+func (articlePage) CategoryLink(name string) string {
+	return filter{Query: "category:" + quoted(name)}.Link()
+}
+
 // id returns the number in the path.
 func (v *visit) id(bits int) (uint64, error) {
 	id, err := strconv.ParseUint(v.req.PathValue("id"), 10, bits)

@@ -38,12 +38,7 @@ func (f filter) Link() string {
 func (f filter) text() string {
 	var parts []string
 	if f.Feed != "" {
-		name := f.Feed
-		// The language has no way to write a quote within quotes, but the start of a name will do.
-		if at := strings.IndexAny(name, `"“”„‟«»＂`); at >= 0 {
-			name = name[:at] + "*"
-		}
-		parts = append(parts, `feed:"`+name+`"`)
+		parts = append(parts, "feed:"+quoted(f.Feed))
 	}
 	if f.From != "" {
 		parts = append(parts, "after:"+f.From)
@@ -58,6 +53,15 @@ func (f filter) text() string {
 		parts = append([]string{"(" + query + ")"}, parts...)
 	}
 	return strings.Join(parts, " ")
+}
+
+// quoted writes the name of a feed or a category for a query. The language has
+// no way to write a quote within quotes, but the start of a name will do.
+func quoted(name string) string {
+	if at := strings.IndexAny(name, `"“”„‟«»＂`); at >= 0 {
+		name = name[:at] + "*"
+	}
+	return `"` + name + `"`
 }
 
 // queryError is a query cut where it went wrong.

@@ -59,6 +59,15 @@ func TestFiltersNarrowTheWholeQuery(t *testing.T) {
 	}
 }
 
+func TestACategoryCannotWriteAQuery(t *testing.T) {
+	var page articlePage
+	page.Categories = []string{`a" OR "b`}
+	html, err := view.Part("article", "main", page)
+	if want := `href="/search?q=` + url.QueryEscape(`category:"a*"`) + `"`; err != nil || !strings.Contains(string(html), want) {
+		t.Errorf("no %s in %s: %v", want, html, err)
+	}
+}
+
 func TestAMistakeIsPlacedByCharacters(t *testing.T) {
 	got := *explainMistake("été (eth", errors.New("position 5: this bracket is never closed"))
 	if want := (queryError{"this bracket is never closed.", 5, "été ", "(", "eth "}); got != want {
