@@ -68,6 +68,17 @@ func TestACategoryCannotWriteAQuery(t *testing.T) {
 	}
 }
 
+func TestAFormReturnsToAPageThatOpens(t *testing.T) {
+	for referer, want := range map[string]string{
+		"http://localhost/feeds?page=2": "/feeds?page=2", "http://localhost/alerts/save": "/alerts", "http://news.example/feeds": "/", "": "/",
+	} {
+		sent := visit{req: &http.Request{Host: "localhost", Header: http.Header{"Referer": {referer}}}}
+		if got := sent.origin(); got != want {
+			t.Errorf("from %q it goes to %q, want %q", referer, got, want)
+		}
+	}
+}
+
 func TestAMistakeIsPlacedByCharacters(t *testing.T) {
 	got := *explainMistake("été (eth", errors.New("position 5: this bracket is never closed"))
 	if want := (queryError{"this bracket is never closed.", 5, "été ", "(", "eth "}); got != want {

@@ -1,11 +1,18 @@
 package pages
 
 import (
+	"cmp"
 	"net/url"
 	"strconv"
 	"strings"
 	"unicode"
 )
+
+// pageNear stands in for the addresses that show a page only in answer to a form.
+var pageNear = map[string]string{
+	"/alerts/save": "/alerts", "/feeds/save": "/feeds", "/feeds/preview": "/feeds",
+	"/preferences/profile": "/preferences", "/preferences/password": "/preferences", "/preferences/tokens": "/preferences",
+}
 
 // origin returns the page that a form was sent from.
 func (v *visit) origin() string {
@@ -13,7 +20,7 @@ func (v *visit) origin() string {
 	if err != nil || from.Host != v.req.Host {
 		return "/"
 	}
-	return ownPath(from.RequestURI())
+	return cmp.Or(pageNear[from.Path], ownPath(from.RequestURI()))
 }
 
 // ownPath returns a path if it cannot lead to another site, and else the home page's.
