@@ -118,6 +118,7 @@ func TestAPageThatRefreshesItselfKeepsNoSessionAlive(t *testing.T) {
 		time.Sleep(100 * time.Millisecond)
 		response, _ := n.visit("127.0.0.1", "GET", "/chats", "", "Cookie", cookieOf(active))
 		equal(t, "the active session's page", response.StatusCode, 200)
+		n.visit("127.0.0.1", "GET", "/chats/badge", "", "Cookie", cookieOf(idle), "Upgrade", "websocket")
 		response, _ = n.visit("127.0.0.1", "GET", "/chats", "", "Cookie", cookieOf(idle), "HX-Request", "true", "X-Background", "true")
 		return strings.HasPrefix(response.Header.Get("HX-Redirect"), "/sign-in")
 	})

@@ -9,7 +9,11 @@ import (
 )
 
 // connections ignores HTTP_PROXY, which is for the way out and must not see sessions.
-var connections = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 64, IdleConnTimeout: time.Minute, DisableCompression: true}}
+// It follows no redirect, by which a name such as ".." could lead a call to another route.
+var connections = &http.Client{
+	Transport:     &http.Transport{MaxIdleConnsPerHost: 64, IdleConnTimeout: time.Minute, DisableCompression: true},
+	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+}
 
 // credentials are the headers by which the API decides who is calling.
 var credentials = []string{"Authorization", "Cookie", "Origin", "Sec-Fetch-Site", "X-Background"}
@@ -27,6 +31,9 @@ func (s *Site) clientFor(req *http.Request) *client.Client {
 	// in. That site can neither read the page nor frame it.
 	if req.Method == http.MethodGet && req.Header.Get("Sec-Fetch-Dest") == "document" {
 		header.Del("Sec-Fetch-Site")
+	}
+	if req.Header["Upgrade"] != nil { // a socket reopens by itself, and cannot be given a header
+		header.Set("X-Background", "true")
 	}
 	return &client.Client{Server: s.APIURL, Header: header, HTTP: connections}
 }
