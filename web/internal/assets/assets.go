@@ -2,12 +2,14 @@
 package assets
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"embed"
 	"fmt"
 	"io/fs"
 	"net/http"
 	"sync"
+	"time"
 )
 
 //go:embed files
@@ -27,6 +29,16 @@ var version = sync.OnceValue(func() string {
 	return fmt.Sprintf("%.5x", hash.Sum(nil))
 })
 
+// stylesheet is app.css: the files in styles, joined by name so that they take one request.
+var stylesheet = sync.OnceValue(func() (joined []byte) {
+	paths, _ := fs.Glob(files, "files/styles/*.css") // fails only for a bad pattern
+	for _, path := range paths {
+		content, _ := files.ReadFile(path) // it has just been listed
+		joined = append(joined, content...)
+	}
+	return joined
+})
+
 // URL returns the path of a file.
 func URL(name string) string { return "/assets/" + version() + "/" + name }
 
@@ -34,6 +46,10 @@ func URL(name string) string { return "/assets/" + version() + "/" + name }
 func Serve(w http.ResponseWriter, req *http.Request) {
 	if req.PathValue("version") == version() {
 		w.Header().Set("Cache-Control", "public, max-age=31536000, immutable")
+	}
+	if req.PathValue("name") == "app.css" {
+		http.ServeContent(w, req, "app.css", time.Time{}, bytes.NewReader(stylesheet()))
+		return
 	}
 	http.ServeFileFS(w, req, files, "files/"+req.PathValue("name"))
 }
