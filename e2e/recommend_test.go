@@ -113,7 +113,7 @@ func TestRecommendationsDoNotWaitForTheScheduleWithNothingBetterToShow(t *testin
 		return must(db.Collection("recommendation").CountDocuments(n.ctx, bson.M{"_id": "late", "due": false})) == 1
 	})
 	n.publish("wire", "sci", "science", 2, time.Hour)
-	equal(t, "with their topic too", storyTitles(late.recommended(db)), "sci1, sci2")
+	equal(t, "with their topic too", storyTitles(late.recommended(db)), "sci1, sci2, food1, food2")
 }
 
 func TestRecommendationsPassOverExpiredArticles(t *testing.T) {
@@ -123,9 +123,9 @@ func TestRecommendationsPassOverExpiredArticles(t *testing.T) {
 	n.follow(api.Feed{Name: "journal", Category: "Science", URL: site.Serve("/journal", rss("one"))})
 	aged := must(db.Collection("feed").UpdateMany(n.ctx, bson.D{}, bson.M{"$set": bson.M{"arrived": time.Now().AddDate(0, 0, -31)}}))
 	equal(t, "articles aged", aged.ModifiedCount, 1)
-	n.publish("wire", "food", "food", 2, 0)
 	early := n.join("early")
 	equal(t, "before expiry", storyTitles(early.recommended(db)), "one")
+	n.publish("wire", "food", "food", 2, 0)
 
 	launch(t, append(slices.Clone(n.settings), "NEWSLETT_RETENTION_DAYS=30"))
 	eventually(t, "the article expires", func() bool { return len(n.titles("")) == 2 })

@@ -118,10 +118,7 @@ func (g *graph) pick(walker *adsorb.Walker, owner string, view *index.View, show
 			picks = append(picks, g.explain(walker, label.Node))
 		}
 	}
-	if len(picks) > 0 {
-		return picks
-	}
-	// Nothing leads from the member to an article, as when no feed has categories.
+	// The latest fill the list where little leads from the member to an article, as when no feed has categories.
 	for node := len(g.articles) - 1; node >= 0 && len(picks) < maxPicks; node-- {
 		if !unwanted(adsorb.Node(node)) {
 			tell(adsorb.Node(node))
