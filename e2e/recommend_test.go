@@ -101,6 +101,17 @@ func TestRecommendationsNeverShowWhatAMemberCannotSee(t *testing.T) {
 	equal(t, "after a purge", storyTitles(reader.recommended(db)), "open1, open2")
 }
 
+func TestRecommendationsOutlastAnotherMembersImport(t *testing.T) {
+	defer parallel(t)()
+	n := serve(t, "NEWSLETT_RECOMMEND_ARTICLES=3")
+	db, importer := n.database(), n.join("importer")
+	equal(t, "before any article", len(importer.recommended(db)), 0)
+	n.publish("wire", "open", "science", 2, time.Hour)
+	importer.publish("archive", "hidden", "science", 10, 0)
+	equal(t, "for another member", storyTitles(n.join("reader").recommended(db)), "open1, open2")
+	equal(t, "for the importer", like(storyTitles(must(importer.RecommendOthers(n.ctx)).Articles), "hidden…, hidden…, hidden…, open1, open2"), true)
+}
+
 func TestRecommendationsDoNotWaitForTheScheduleWithNothingBetterToShow(t *testing.T) {
 	defer parallel(t)()
 	n := serve(t)

@@ -33,8 +33,8 @@ type model struct {
 
 	mu       sync.Mutex
 	tastes   map[string]taste
-	articles map[article.ID]*outline // nil for one that is gone
-	latest   []article.ID            // the last to arrive first
+	articles map[article.ID]*outline        // nil for one that is gone
+	latest   [articlelog.Kinds][]article.ID // the last to arrive first
 	loaded   time.Time
 	graph    *graph
 }
@@ -108,7 +108,7 @@ func (m *model) current(ctx context.Context, changed []string) (_ *graph, err er
 	}()
 	stale := m.takeStale(changed)
 	if stale == nil {
-		m.tastes, m.articles, m.latest = map[string]taste{}, map[article.ID]*outline{}, nil
+		m.tastes, m.articles, m.latest = map[string]taste{}, map[article.ID]*outline{}, [articlelog.Kinds][]article.ID{}
 		m.loaded, m.graph = time.Now(), nil
 	}
 	differs, err := m.readTastes(ctx, stale)
@@ -154,27 +154,30 @@ func (m *model) readTastes(ctx context.Context, owners []string) (differs bool, 
 	return differs, err
 }
 
-// readArticles brings the copy to the latest articles and all that are liked. Up
+// readArticles brings the copy to the latest articles and all that are liked. Each
+// kind has its own room, so that a member's import pushes out nobody's news. Up
 // to the horizon of expiry, the log has mostly stubs, which could never be shown.
 func (m *model) readArticles(ctx context.Context, horizon article.ID) error {
 	log := articlelog.New(m.store)
 	note := func(a *article.Article) {
 		m.articles[a.ID] = &outline{a.ID, a.CopyOf, a.Source, a.Date(), keysOf(a.Categories)}
 	}
-	m.latest = slices.DeleteFunc(m.latest, func(id article.ID) bool { return id <= horizon })
-	after := horizon
-	if len(m.latest) > 0 {
-		after = m.latest[0]
+	for kind := range articlelog.Kinds {
+		held := slices.DeleteFunc(m.latest[kind], func(id article.ID) bool { return id <= horizon })
+		after := horizon
+		if len(held) > 0 {
+			after = held[0]
+		}
+		var arrived []article.ID
+		err := log.LatestOutlines(ctx, kind, after, m.settings.RecommendArticles, func(a *article.Article) {
+			arrived = append(arrived, a.ID)
+			note(a)
+		})
+		if err != nil {
+			return err
+		}
+		m.latest[kind] = append(arrived, held[:min(len(held), m.settings.RecommendArticles-len(arrived))]...)
 	}
-	var arrived []article.ID
-	err := log.LatestOutlines(ctx, after, m.settings.RecommendArticles, func(a *article.Article) {
-		arrived = append(arrived, a.ID)
-		note(a)
-	})
-	if err != nil {
-		return err
-	}
-	m.latest = append(arrived, m.latest[:min(len(m.latest), m.settings.RecommendArticles-len(arrived))]...)
 
 	wanted := make(map[article.ID]*outline, len(m.articles))
 	var unread []article.ID
@@ -186,7 +189,7 @@ func (m *model) readArticles(ctx context.Context, horizon article.ID) error {
 			}
 		}
 	}
-	for _, id := range m.latest {
+	for _, id := range slices.Concat(m.latest[:]...) {
 		want(id)
 	}
 	for _, t := range m.tastes {

@@ -4,6 +4,7 @@ package recommend
 
 import (
 	"context"
+	"errors"
 	"hash/crc32"
 	"log/slog"
 	"time"
@@ -24,7 +25,7 @@ import (
 // Settings are those of recommendations.
 type Settings struct {
 	RecommendEvery    time.Duration `default:"15m" help:"How often members' recommendations are made again, if articles have arrived."`
-	RecommendArticles int           `default:"50000" help:"How many of the latest articles can be recommended, besides all that are liked."`
+	RecommendArticles int           `default:"50000" help:"How many of the latest articles can be recommended, besides all that are liked: so many each of the operator's, of members' news, and of members' imports and back catalogues."`
 }
 
 const (
@@ -82,7 +83,7 @@ func Open(ctx context.Context, s *store.Store, p *people.People, l *likes.Likes,
 	r := &Recommender{store: s, records: s.Collection("recommendation"), people: p, likes: l, settings: settings, log: log,
 		model: &model{store: s, people: p, likes: l, catalog: sources, settings: settings}}
 	due := mongo.IndexModel{Keys: store.Keys("due", "shard"), Options: options.Index().SetPartialFilterExpression(bson.M{"due": true})}
-	return r, store.EnsureIndexes(ctx, r.records, due, store.Index("news", "ran"))
+	return r, errors.Join(store.EnsureIndexes(ctx, r.records, due, store.Index("news", "ran")), articlelog.New(s).IndexKinds(ctx))
 }
 
 // Announce makes due the members whom an event concerns.
