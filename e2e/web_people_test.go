@@ -70,6 +70,7 @@ func TestInABrowserTwoPeopleBefriendPostCommentAndChat(t *testing.T) {
 
 	reporter.open("/search?q=welders")
 	reporter.press("Shipyard")
+	reporter.sees(".reader", "Shipyard") // or the next press could find the heart among the results
 	reporter.press("Like")
 	reporter.sees("[aria-pressed=true]", "Like")
 	reporter.press("Share")
@@ -161,6 +162,26 @@ func TestInABrowserTwoPeopleBefriendPostCommentAndChat(t *testing.T) {
 	editor.open("/people/reporter")
 	editor.sees(".post", "Shipyard")
 	editor.lacks(".post", "ferry refit")
+}
+
+func TestPagesHaveHeartsInResultsAndNameOfflineFriends(t *testing.T) {
+	defer parallel(t)()
+	n := serve(t)
+	reader, away, here := n.join("reader"), n.join("away"), n.join("here")
+	reader.befriend(away, here)
+	n.add("wire", "one", "tide rises", "two", "tide falls")
+	storetest.Must(t, reader.Like(n.ctx, n.idOf("one")))
+	storetest.Must(t, away.SignOut(n.ctx))
+	page := func(path string, headers ...string) string {
+		response, text := n.visit("127.0.0.1", "GET", path, "", headers...)
+		equal(t, "the status of "+path, response.StatusCode, 200)
+		return text
+	}
+	cookie := cookieOf(reader.newslett)
+	contains(t, page("/search?q=rises", "Cookie", cookie), `action="/likes/1"`, `name="unlike"`)
+	contains(t, page("/search?q=falls", "Cookie", cookie), `action="/likes/2"`, `name="like"`)
+	equal(t, "a heart for the operator", strings.Contains(page("/search?q=tide"), `action="/likes/`), false)
+	contains(t, page("/", "Cookie", cookie), `Offline: <a href="/people/away">Test away</a></p>`, "Chat with Test here")
 }
 
 func TestInABrowserPreferencesChangeTheAccount(t *testing.T) {

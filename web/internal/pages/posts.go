@@ -3,6 +3,7 @@ package pages
 import (
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -14,6 +15,8 @@ const (
 	postsPerPage = 10
 	// commentsShown is how many a post has under it in a list.
 	commentsShown = 3
+	// offlineShown is how many friends who are away the home page names.
+	offlineShown = 10
 )
 
 // shortened leaves each post its last few comments.
@@ -32,10 +35,11 @@ func timeline(v *visit) error {
 		Me       *api.Profile
 		Timeline api.Posts
 		api.Friends
-		Online      []api.Person
-		Recommended api.Recommendations
-		Trouble     string
-		Found       peopleFound
+		Online, Offline []api.Person
+		MoreOffline     int
+		Recommended     api.Recommendations
+		Trouble         string
+		Found           peopleFound
 	}{Me: v.me}
 	err := together(into(v.ctx, &page.Friends, v.api.Friends), func() error {
 		posts, err := v.api.Timeline(v.ctx, postsPerPage, v.field("cursor"))
@@ -51,6 +55,8 @@ func timeline(v *visit) error {
 		return err
 	}
 	page.Online = online(page.Friends.Friends)
+	offline := slices.DeleteFunc(slices.Clone(page.Friends.Friends), func(p api.Person) bool { return p.Online })
+	page.Offline, page.MoreOffline = offline[:min(len(offline), offlineShown)], max(0, len(offline)-offlineShown)
 	return v.show("timeline", page)
 }
 

@@ -27,6 +27,7 @@ type searchPage struct {
 	Mistake *queryError
 	Reading api.Explanation
 	Results api.Results
+	Matches []match
 	// Articles counts the copies too.
 	Articles int
 	Chart    view.Chart
@@ -38,6 +39,34 @@ type searchPage struct {
 	// Live is empty where new matches would not belong, and Older on the last page.
 	Live, Older string
 	IsFirst     bool
+}
+
+// match is a result with its heart, which is nil for the operator.
+type match struct {
+	Article api.Article
+	Like    *api.Story
+}
+
+func (v *visit) matchOf(a api.Article, liked bool) match {
+	if v.me.Operator {
+		return match{Article: a}
+	}
+	return match{a, &api.Story{ID: a.ID, Liked: liked}}
+}
+
+func (v *visit) matches(articles []api.Article) (matches []match, err error) {
+	var liked map[uint32]bool
+	if !v.me.Operator {
+		ids := make([]uint32, len(articles))
+		for i, a := range articles {
+			ids[i] = a.ID
+		}
+		liked, err = v.api.Liked(v.ctx, ids...)
+	}
+	for _, a := range articles {
+		matches = append(matches, v.matchOf(a, liked[a.ID]))
+	}
+	return matches, err
 }
 
 func search(v *visit) error {
@@ -52,7 +81,9 @@ func search(v *visit) error {
 	var days, feeds api.Explanation
 	err = together(
 		func() (err error) {
-			page.Results, err = v.api.SearchStories(v.ctx, f.text(), pageSize, v.field("cursor"))
+			if page.Results, err = v.api.SearchStories(v.ctx, f.text(), pageSize, v.field("cursor")); err == nil {
+				page.Matches, err = v.matches(page.Results.Articles)
+			}
 			return err
 		},
 		func() (err error) { page.Reading, err = reading(); return err },
@@ -146,7 +177,7 @@ func (p *searchPage) drawChart(days []api.DayCount, now time.Time) {
 
 func liveMatches(v *visit) error {
 	return v.live(func(ctx context.Context, stream client.Stream, list liveList) error {
-		return v.api.Watch(ctx, v.field("q"), stream, func(a api.Article) error { return list.add("search", "story", a) })
+		return v.api.Watch(ctx, v.field("q"), stream, func(a api.Article) error { return list.add("search", "match", v.matchOf(a, false)) })
 	})
 }
 

@@ -33,7 +33,10 @@ function localise(root) {
 }
 localise(document);
 for (const tab of document.querySelectorAll(".tabs [aria-current]")) tab.parentElement?.scrollTo(tab.getBoundingClientRect().x - 100, 0);
-on("live-added", "*", localise);
+on("live-added", "*", (added) => {
+  localise(added);
+  htmx.process(added);
+});
 on("htmx:afterSwap", "*", (swapped, { detail }) => {
   localise(swapped);
   // A control that replaced itself hands the keyboard on to what took its place.
