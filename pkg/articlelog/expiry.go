@@ -19,7 +19,7 @@ import (
 const (
 	// Expiries rises with each change to either. Its name sorts first, so it is never read ahead of them.
 	Expiries store.Counter = "expiries"
-	// Horizon is the last id that expiry has come to.
+	// Horizon is the last id that expiry has come to. It is absent until expiry first runs.
 	Horizon store.Counter = "horizon"
 
 	expiryBatch = 512
@@ -53,10 +53,25 @@ func (l *Log) Spared(ctx context.Context) (ids []article.ID, err error) {
 	return ids, err
 }
 
+// Claim is for a caller who has just stored a reason to spare an article. An expiry
+// under way cannot see that reason, so Claim writes to the article: the expiry then
+// conflicts and starts again, or else it came first, and Claim reports false.
+func (l *Log) Claim(ctx context.Context, id article.ID) (kept bool, err error) {
+	counters, err := l.store.Counters(ctx)
+	if _, expiring := counters[Horizon]; err != nil || !expiring { // one that starts later sees the reason
+		return err == nil, err
+	}
+	result, err := l.articles.UpdateOne(ctx, unexpired(bson.M{"$eq": id}), bson.M{"$inc": bson.M{"claims": 1}})
+	return err == nil && result.MatchedCount > 0, err
+}
+
 // Expire removes the articles that arrived before a time, except those to spare,
 // and returns how many. Any number of processes can do it at once.
 func (l *Log) Expire(ctx context.Context, before time.Time, spare Spare) (total int, err error) {
 	if err := store.EnsureIndexes(ctx, l.articles, sparedIndex); err != nil {
+		return 0, err
+	}
+	if _, err := l.store.Raise(ctx, Horizon, 0); err != nil { // which tells Claim, ahead of any snapshot
 		return 0, err
 	}
 	spared, err := l.Spared(ctx)

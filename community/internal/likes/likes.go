@@ -2,6 +2,7 @@
 package likes
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -48,8 +49,10 @@ func Open(ctx context.Context, s *store.Store, sources *catalog.Catalog, limit i
 // Like adds an article that the member may see.
 func (l *Likes) Like(ctx context.Context, m *people.Member, id article.ID) error {
 	story, err := l.Story(ctx, m.Owner, id)
-	if err != nil || story.Liked {
+	if err != nil {
 		return err
+	} else if story.Liked { // perhaps by a call that did not get to the end
+		return l.Claim(ctx, id)
 	}
 	if _, err := l.lists.UpdateByID(ctx, m.Owner, bson.M{"$setOnInsert": bson.M{"articles": bson.A{}}}, options.UpdateOne().SetUpsert(true)); err != nil {
 		return err
@@ -62,7 +65,19 @@ func (l *Likes) Like(ctx context.Context, m *people.Member, id article.ID) error
 	} else if result.MatchedCount == 0 {
 		return problem.Conflict.Errorf("you have reached the limit of %d likes (max-member-likes); take one back", l.limit)
 	}
+	if err := l.Claim(ctx, id); err != nil {
+		return cmp.Or(l.Unlike(ctx, m, id), err)
+	}
 	return l.Changed(ctx, m)
+}
+
+// Claim follows the storing of a like or a share, and fails if the article has expired meanwhile.
+func (l *Likes) Claim(ctx context.Context, id article.ID) error {
+	kept, err := articlelog.New(l.store).Claim(ctx, id)
+	if err == nil && !kept {
+		err = problem.NotFound.Errorf("article %d has just been removed", id)
+	}
+	return err
 }
 
 // Unlike takes a like back, even of an article that is gone.

@@ -2,6 +2,7 @@
 package walls
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -95,6 +96,12 @@ func (w *Walls) Add(ctx context.Context, viewer *people.Member, wall string, dra
 	stored, err := w.insert(ctx, p)
 	if err == nil && !stored {
 		err = problem.Conflict.Errorf("you have reached the limit of %d posts (max-member-posts); delete some", w.limits.MaxMemberPosts)
+	}
+	if stored && p.Article != 0 {
+		ctx = context.WithoutCancel(ctx) // or a client that leaves could store a share with no claim
+		if err := w.likes.Claim(ctx, p.Article); err != nil {
+			return api.Post{}, cmp.Or(w.Remove(ctx, viewer, p.ID), err)
+		}
 	}
 	return r.present(p), err
 }
