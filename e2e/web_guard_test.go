@@ -136,3 +136,14 @@ func TestPagesSayWhenAServiceIsAway(t *testing.T) {
 	n.answers(200, "Add feed", "GET", "/feeds", "")
 	back["content-inquiry"].start()
 }
+
+func TestASignUpWithABadInvitationKeepsWhatWasTyped(t *testing.T) {
+	defer parallel(t)()
+	n := publicSite(t)
+	typed := url.Values{"invite": {"spent"}, "userName": {"guest"}, "password": {password}, "fullName": {"Night Guest"},
+		"email": {"guest@news.example"}, "affiliation": {"Desk"}, "interests": {"arts", "law"}}
+	response, page := n.visit("127.0.0.1", "POST", "/sign-up", typed.Encode())
+	equal(t, "the class of the status", response.StatusCode/100, 4)
+	contains(t, page, `class="code" name="invite" value="spent"`, `value="guest"`, `value="Night Guest"`, `value="arts" checked`, `value="law" checked`)
+	equal(t, "the password is kept", strings.Contains(page, password), false)
+}

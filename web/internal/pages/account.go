@@ -64,12 +64,14 @@ func (v *visit) profileFields() profileFields {
 type signUpForm struct {
 	Fields        profileFields
 	Invite, Error string
+	// Unoffered is set if the form was refused, and there are no interests to offer but those chosen.
+	Unoffered bool
 }
 
 func signUpPage(v *visit) error { return showSignUp(v, "") }
 
 func showSignUp(v *visit, refusal string) error {
-	form := signUpForm{v.profileFields(), v.field("invite"), refusal}
+	form := signUpForm{Fields: v.profileFields(), Invite: v.field("invite"), Error: refusal}
 	if v.isPublic() && form.Invite == "" {
 		return v.show("sign-up", form)
 	}
@@ -77,8 +79,13 @@ func showSignUp(v *visit, refusal string) error {
 		v.api.Header.Del("Cookie")
 	}
 	offered, err := v.api.Interests(v.ctx, form.Invite)
-	if form.Fields.Choices = offered.Interests; err != nil {
+	switch {
+	case err == nil:
+		form.Fields.Choices = offered.Interests
+	case refusal == "":
 		form.Error = v.refusal(err)
+	default:
+		form.Fields.Choices, form.Unoffered = form.Fields.Interests, true
 	}
 	return v.show("sign-up", form)
 }

@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 	"unicode"
@@ -51,8 +52,9 @@ func Count(n int, noun string, plural ...string) string {
 
 // The API names fields as JSON does; a form has other labels for them.
 var (
-	fieldName  = regexp.MustCompile(`^(?:body\.)?(\w+)`)
-	fieldWords = map[string]string{
+	fieldName   = regexp.MustCompile(`^(?:body\.)?(\w+)`)
+	destination = regexp.MustCompile(`^to\[(\d+)\]:`)
+	fieldWords  = map[string]string{
 		"rssUrl": "the address", "contentDomSelector": "the selector", "name": "the name", "interval": "the interval",
 		"userName": "the user name", "fullName": "the full name", "email": "the e-mail address", "password": "the password",
 		"currentPassword": "the current password", "quietHours": "quiet hours", "timeZone": "the time zone", "digest": "the schedule",
@@ -61,6 +63,10 @@ var (
 
 // Sentence makes one of a message from the API.
 func Sentence(detail string) string {
+	if found := destination.FindStringSubmatch(detail); found != nil {
+		place, _ := strconv.Atoi(found[1]) // the API's own digits
+		detail = fmt.Sprintf("destination %d:%s", place+1, detail[len(found[0]):])
+	}
 	if found := fieldName.FindStringSubmatch(detail); found != nil {
 		detail = cmp.Or(fieldWords[found[1]], found[1]) + detail[len(found[0]):]
 	}

@@ -54,3 +54,9 @@ func TestTimesAreRelativeForAWeek(t *testing.T) {
 		}
 	}
 }
+
+func TestAMessageCountsDestinationsFromOne(t *testing.T) {
+	if got, want := Sentence("to[0]: url must be given"), "Destination 1: url must be given."; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
