@@ -142,7 +142,8 @@ func TestOneStoryIsOnePing(t *testing.T) {
 
 	first.publish(story("original", longText))
 	r.expect("/one", 1, "original")
-	n.crashAndRestart() // the writer must read its memory of stories back
+	n.awaitDelivery(harbour.ID, api.DeliveryDelivered) // or it would rightly come again
+	n.crashAndRestart()                                // the writer must read its memory of stories back
 	second.publish(story("retitled", "<p>By Staff Writer</p>"+longText+"<p>The pilots welcomed it.</p>"))
 	r.expect("/two", 1, "retitled")
 	third.publish(harness.Item{Title: "linked", Link: link("original") + "?utm_source=third", Content: "harbour"})
@@ -172,7 +173,7 @@ func TestAMembersAlertsAndFeedsTouchNobodyElses(t *testing.T) {
 	defer parallel(t)()
 	db := storetest.New(t)
 	n, r := serve(t, "NEWSLETT_ALLOW_NETWORKS=127.0.0.0/8", "NEWSLETT_MONGO_DB="+db.Name(), "NEWSLETT_MAX_MEMBER_ALERTS=1"), newReceiver(t)
-	member := n.signUp("member")
+	member := n.signUp("zanzibar")
 	own, shared := member.wire("own"), n.wire("shared")
 	n.alert(api.Alert{Name: "operator", Query: "harbour", To: r.hook("/operator")})
 	member.alert(api.Alert{Name: "member", Query: "harbour feed:own", To: r.hook("/member")})
@@ -192,9 +193,9 @@ func TestAMembersAlertsAndFeedsTouchNobodyElses(t *testing.T) {
 	member.answers(200, "", "DELETE", api.Prefix+"/feed/rss", `{"name":"own","purge":true}`)
 	eventually(t, "the retry is given up", func() bool { return strings.Contains(must(member.Alerts(n.ctx))[0].LastError, "no longer there") })
 
-	n.prints("user", "delete", "member")
+	n.prints("user", "delete", "zanzibar")
 	eventually(t, "only the operator's matches are left", func() bool {
-		left := slices.DeleteFunc(n.holders(db, "member"), func(name string) bool { return name == "follow" }) // its tombstones name their owner
+		left := slices.DeleteFunc(n.holders(db, "zanzibar"), func(name string) bool { return name == "follow" }) // its tombstones name their owner
 		return len(left) == 0 && must(db.Collection("inbox").CountDocuments(n.ctx, bson.M{})) == 2
 	})
 }

@@ -5,8 +5,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/chromedp/chromedp"
-
 	"github.com/newslett/newslett/e2e/harness"
 	"github.com/newslett/newslett/pkg/api"
 	"github.com/newslett/newslett/pkg/storetest"
@@ -35,7 +33,7 @@ func TestInABrowserAFeedLeadsToALiveResultAndAnAlert(t *testing.T) {
 	b.fill(queryField, "ferry")
 	b.sees("h3 mark", "Ferries")
 	b.isAt("/search?q=ferry")
-	b.do(chromedp.KeyEvent(" AND (bank"))
+	b.until(`return document.execCommand("insertText", false, " AND (bank")`) // at once, for each part of it is another query
 	b.sees(".mistake", "Position 11: This bracket is never closed")
 	b.sees(".where mark", "(")
 	b.sees("h3", "Ferries go electric")
