@@ -151,20 +151,40 @@ func (m *Matcher[T]) file(h Handle) {
 // rarer orders terms by the articles that held them. Failing that, pairs and
 // longer words tend to be rarer.
 func (m *Matcher[T]) rarer(a, b termID) int {
+	if held := m.current.articles; held[a] != held[b] {
+		return cmp.Compare(held[a], held[b])
+	}
 	first, second := &m.words.terms[a], &m.words.terms[b]
-	return cmp.Or(cmp.Compare(m.current.articles[a], m.current.articles[b]),
-		cmp.Compare(second.pair[0], first.pair[0]), cmp.Compare(len(second.Text), len(first.Text)))
+	return cmp.Or(cmp.Compare(second.pair[0], first.pair[0]), cmp.Compare(len(second.Text), len(first.Text)))
 }
 
+// refile drops the filings of removed queries, and moves each other one to the rarest of its terms.
 func (m *Matcher[T]) refile() {
-	clear(m.files)
 	m.words.resift()
+	for under, filings := range m.files {
+		kept := filings[:0]
+		for _, f := range filings {
+			if m.removed > 0 && m.queries[f.query].query == nil {
+				continue
+			}
+			rarest := termID(under)
+			for i, id := range f.required {
+				if id != always && m.rarer(id, rarest) < 0 {
+					rarest, f.required[i] = id, rarest
+				}
+			}
+			if rarest == termID(under) {
+				kept = append(kept, f)
+			} else {
+				m.files[rarest] = append(m.files[rarest], f)
+			}
+		}
+		m.files[under] = kept
+	}
 	m.free, m.removed = m.free[:0], 0
 	for h, s := range m.queries {
 		if s.query == nil {
 			m.free = append(m.free, Handle(h))
-		} else {
-			m.file(Handle(h))
 		}
 	}
 }
