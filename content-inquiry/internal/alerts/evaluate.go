@@ -153,7 +153,8 @@ func (e *evaluator) match(ctx context.Context, documents []*article.Document) er
 
 // commit stores the matches so far, together with the id up to which they are complete.
 func (e *evaluator) commit(ctx context.Context, through article.ID) error {
-	write := func(ctx context.Context) error {
+	// Even with no matches: a plain write would wait a minute on the transaction of a leader that has died.
+	err := e.store.Transact(ctx, func(ctx context.Context) error {
 		if err := e.inbox.Put(ctx, e.matches); err != nil {
 			return err
 		}
@@ -161,13 +162,7 @@ func (e *evaluator) commit(ctx context.Context, through article.ID) error {
 			return err
 		}
 		return e.inbox.Advance(ctx, through)
-	}
-	var err error
-	if len(e.matches) == 0 {
-		err = write(ctx)
-	} else {
-		err = e.store.Transact(ctx, write)
-	}
+	})
 	if err == nil {
 		e.cursor, e.matches, e.items = through, inbox.Batch{}, outbox.Batch{}
 	}

@@ -15,22 +15,28 @@ const (
 	maxHeadroom  = 192 << 20
 	// busyInterval is the time between two collections that counts as load.
 	busyInterval = time.Second
+	// calmAfter is how long after the last sign of load the headroom goes back to the system.
+	calmAfter = 4 * time.Second
 )
 
 // paceCollector sets the headroom again after each collection, unless GOGC does.
-func paceCollector(last time.Time) {
+func paceCollector() {
 	if os.Getenv("GOGC") != "" {
 		return
 	}
-	runtime.AddCleanup(new([32]byte), func(last time.Time) {
+	calm := time.AfterFunc(calmAfter, debug.FreeOSMemory)
+	var collected func(before time.Time)
+	collected = func(before time.Time) {
 		sample := []measures.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/stack:bytes"}}
 		measures.Read(sample)
 		live := max(sample[0].Value.Uint64()+sample[1].Value.Uint64(), 4<<20)
 		headroom := min(live, max(maxHeadroom, live/4))
-		if time.Since(last) < busyInterval {
+		if time.Since(before) < busyInterval {
 			headroom = max(headroom, busyHeadroom)
+			calm.Reset(calmAfter)
 		}
 		debug.SetGCPercent(int(100 * headroom / live))
-		paceCollector(time.Now())
-	}, last)
+		runtime.AddCleanup(new([32]byte), collected, time.Now())
+	}
+	collected(time.Time{})
 }
