@@ -33,17 +33,18 @@ func (as *Alerts) Matches(ctx context.Context, a *alert.Alert, page inbox.Page) 
 		shown.Next = new(firsts[len(firsts)-1])
 	}
 	view := as.archive.View(a.Owner)
-	for i, first := range firsts { // if a story's first feed was purged, its next copy stands for it
+	var visible []article.ID
+	for _, first := range firsts { // if a story's first feed was purged, its next copy stands for it
 		left := slices.DeleteFunc(append([]article.ID{first}, copies[first]...), func(id article.ID) bool { return !as.archive.Index.Sees(id, view) })
 		if len(left) > 0 {
-			firsts[i], copies[left[0]] = left[0], left[1:]
+			visible, copies[left[0]] = append(visible, left[0]), left[1:]
 		}
 	}
 	q, err := a.Parse()
 	if err != nil { // it has none any more, and tells only of failed feeds
 		q = query.Everything()
 	}
-	shown.Articles, err = as.archive.Present(ctx, view, q, firsts, copies)
+	shown.Articles, err = as.archive.Present(ctx, view, q, visible, copies)
 	return shown, err
 }
 

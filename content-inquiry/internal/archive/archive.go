@@ -23,6 +23,7 @@ import (
 type Archive struct {
 	Index    *index.Index
 	Articles *articlelog.Log
+	Shelf    *Shelf
 	store    *store.Store
 	catalog  *catalog.Catalog
 	// readings lets all who wait for the counters share one read, which began after they asked.
@@ -32,6 +33,7 @@ type Archive struct {
 // New returns an archive that has read nothing yet.
 func New(s *store.Store, budget int, listener func(article.ID, []*article.Document)) *Archive {
 	a := &Archive{Index: index.New(s, budget, listener), Articles: articlelog.New(s), store: s, catalog: catalog.New(follow.New(s))}
+	a.Shelf = newShelf(a.Articles)
 	a.readings = batch.NewQueue(a.readCounters, func(*store.Counters) float64 { return 0 })
 	return a
 }

@@ -48,7 +48,7 @@ func (s *Session) Run(ctx context.Context, sink Sink) error {
 		case next.missed:
 			err = cmp.Or(s.catchUp(ctx), s.sendMissed(ctx, sink, subscriptions, next.after, next.through))
 		default:
-			err = s.send(ctx, sink, next.hits, s.hub.recent.load)
+			err = s.send(ctx, sink, next.hits, s.hub.loadNew)
 		}
 		if err != nil {
 			return err
@@ -125,6 +125,19 @@ func (s *Session) search(ctx context.Context, sub *Subscription, after, through 
 }
 
 type loader func(context.Context, []article.ID) (map[article.ID]*snippet.Reading, error)
+
+func (h *Hub) loadNew(ctx context.Context, ids []article.ID) (map[article.ID]*snippet.Reading, error) {
+	found := make(map[article.ID]*snippet.Reading, len(ids))
+	note := func(r *snippet.Reading) { found[r.ID] = r }
+	if ids = h.Archive.Shelf.VisitKept(ids, note); len(ids) == 0 {
+		return found, nil
+	}
+	if err := h.reading.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	defer h.reading.Release(1)
+	return found, h.Archive.Shelf.Visit(ctx, ids, note)
+}
 
 // stored returns the cheapest way to read the articles of a page.
 func (s *Session) stored(page []hit) loader {

@@ -12,6 +12,8 @@ import (
 	"strconv"
 	"sync"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/newslett/newslett/content-inquiry/internal/archive"
 	"github.com/newslett/newslett/pkg/article"
 	"github.com/newslett/newslett/pkg/problem"
@@ -21,7 +23,8 @@ import (
 // Hub hands each arriving article to the sessions that asked for it.
 type Hub struct {
 	Archive *archive.Archive
-	recent  *recent
+	// reading is held to read new matches, so that an article is read once however many sessions it goes to.
+	reading *semaphore.Weighted
 	log     *slog.Logger
 
 	// mu also guards the queue and the subscriptions of every session.
@@ -35,7 +38,7 @@ type Hub struct {
 func NewHub(s *store.Store, indexBudget int, log *slog.Logger) *Hub {
 	h := &Hub{log: log, sessions: map[*Session]struct{}{}}
 	h.Archive = archive.New(s, indexBudget, h.advance)
-	h.recent, h.standing = newRecent(h.Archive.Articles), archive.NewStanding[*Subscription](h.Archive)
+	h.reading, h.standing = semaphore.NewWeighted(1), archive.NewStanding[*Subscription](h.Archive)
 	return h
 }
 
