@@ -31,9 +31,11 @@ func paceCollector() {
 		measures.Read(sample)
 		live := max(sample[0].Value.Uint64()+sample[1].Value.Uint64(), 4<<20)
 		headroom := min(live, max(maxHeadroom, live/4))
-		if time.Since(before) < busyInterval {
+		if since := time.Since(before); since < busyInterval {
 			headroom = max(headroom, busyHeadroom)
 			calm.Reset(calmAfter)
+		} else if since >= calmAfter && live < busyHeadroom { // an idle server has time to stay small
+			headroom = live / 4
 		}
 		debug.SetGCPercent(int(100 * headroom / live))
 		runtime.AddCleanup(new([32]byte), collected, time.Now())
