@@ -13,15 +13,17 @@ import (
 const (
 	busyHeadroom = 64 << 20
 	maxHeadroom  = 192 << 20
+	allowance    = 352 << 20
 	// busyInterval is the time between two collections that counts as load.
 	busyInterval = time.Second
 	// calmAfter is how long after the last sign of load the headroom goes back to the system.
 	calmAfter = 4 * time.Second
 )
 
-// paceCollector sets the headroom again after each collection, unless GOGC does.
-func paceCollector() {
-	if os.Getenv("GOGC") != "" {
+// paceCollector sets the headroom again after each collection, unless GOGC or GOMEMLIMIT does.
+// It aims to keep the process within the index's budget and a fixed allowance, while what is live fits.
+func paceCollector(indexBytes int64) {
+	if os.Getenv("GOGC")+os.Getenv("GOMEMLIMIT") != "" {
 		return
 	}
 	calm := time.AfterFunc(calmAfter, debug.FreeOSMemory)
@@ -38,6 +40,7 @@ func paceCollector() {
 			headroom = live / 4
 		}
 		debug.SetGCPercent(int(100 * headroom / live))
+		debug.SetMemoryLimit(max(indexBytes+allowance, int64(live+live/8+busyHeadroom)))
 		runtime.AddCleanup(new([32]byte), collected, time.Now())
 	}
 	collected(time.Time{})

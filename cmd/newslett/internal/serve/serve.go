@@ -38,7 +38,7 @@ func (c *Command) Run(ctx context.Context, version Version) error {
 	log, kinds := c.Logger(), slices.DeleteFunc(slices.Clone(Kinds), func(kind Kind) bool {
 		return len(c.Services) > 0 && !slices.Contains(c.Services, kind.Name)
 	})
-	paceCollector()
+	paceCollector(int64(c.Inquiry.IndexMemoryMB) << 20)
 	open, err := c.listen(kinds)
 	if err != nil {
 		return err
