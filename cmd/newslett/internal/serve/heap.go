@@ -40,7 +40,11 @@ func paceCollector(indexBytes int64) {
 			headroom = live / 4
 		}
 		debug.SetGCPercent(int(100 * headroom / live))
-		debug.SetMemoryLimit(max(indexBytes+allowance, int64(live+live/8+busyHeadroom)))
+		limit := max(indexBytes+allowance, int64(live+live/8+busyHeadroom))
+		if headroom > live { // a percentage this high must not meet a heap that has jumped, as it does to hash passwords
+			limit = 3 * busyHeadroom
+		}
+		debug.SetMemoryLimit(limit)
 		runtime.AddCleanup(new([32]byte), collected, time.Now())
 	}
 	collected(time.Time{})
