@@ -58,6 +58,16 @@ func (a *Alert) Parse() (*query.Query, error) {
 	return query.Parse(a.Query, query.Limits{MaxQueryBytes: none, MaxQueryTerms: none, MaxQueryDepth: none})
 }
 
+// Highlighted returns the query that chooses and marks the passage of each match. It is
+// everything if the alert has none any more, being deleted or only for failed feeds.
+func (a *Alert) Highlighted() *query.Query {
+	q, err := a.Parse()
+	if err != nil {
+		return query.Everything()
+	}
+	return q
+}
+
 // Named says which alert this is, in a message.
 func (a *Alert) Named() api.AlertName {
 	return api.AlertName{ID: a.ID.Hex(), Name: a.Name, Query: a.Query}

@@ -67,7 +67,11 @@ func (c *Catalog) View(owner string) *index.View {
 		owner = auth.Operator
 	}
 	if c.views[owner] == nil {
-		c.views[owner] = index.ViewOf(owner, slices.AppendSeq(slices.Collect(maps.Values(c.byOwner[auth.Operator])), maps.Values(c.byOwner[owner])))
+		follows := slices.Collect(maps.Values(c.byOwner[auth.Operator]))
+		if owner != auth.Operator {
+			follows = slices.AppendSeq(follows, maps.Values(c.byOwner[owner]))
+		}
+		c.views[owner] = index.ViewOf(owner, follows)
 	}
 	return c.views[owner]
 }

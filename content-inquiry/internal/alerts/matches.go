@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"html"
 	"slices"
-	"strings"
 
 	"github.com/gorilla/feeds"
 
@@ -14,7 +13,6 @@ import (
 	"github.com/newslett/newslett/pkg/alert"
 	"github.com/newslett/newslett/pkg/api"
 	"github.com/newslett/newslett/pkg/article"
-	"github.com/newslett/newslett/pkg/query"
 )
 
 // Matches returns a page of an alert's inbox.
@@ -40,11 +38,7 @@ func (as *Alerts) Matches(ctx context.Context, a *alert.Alert, page inbox.Page) 
 			visible, copies[left[0]] = append(visible, left[0]), left[1:]
 		}
 	}
-	q, err := a.Parse()
-	if err != nil { // it has none any more, and tells only of failed feeds
-		q = query.Everything()
-	}
-	shown.Articles, err = as.archive.Present(ctx, view, q, visible, copies)
+	shown.Articles, err = as.archive.Present(ctx, view, a.Highlighted(), visible, copies)
 	return shown, err
 }
 
@@ -62,12 +56,8 @@ func (as *Alerts) Atom(ctx context.Context, secret string) (*feeds.Feed, error) 
 	latest, err := as.Matches(ctx, a, inbox.Page{LatestFirst: true, Limit: atomEntries})
 	feed := &feeds.Feed{Title: a.Name, Description: a.Query, Link: &feeds.Link{Href: as.baseURL + "/alerts/" + a.ID.Hex()}, Updated: a.Created.UTC()}
 	for _, match := range latest.Articles {
-		link := match.Link
-		if !strings.HasPrefix(link, "https://") && !strings.HasPrefix(link, "http://") {
-			link = fmt.Sprint(as.baseURL, "/articles/", match.ID)
-		}
 		feed.Add(&feeds.Item{
-			Id: fmt.Sprintf("urn:newslett:%s:%d", a.ID.Hex(), match.ID), Title: match.Title, Link: &feeds.Link{Href: link}, Author: &feeds.Author{Name: match.Feed},
+			Id: fmt.Sprintf("urn:newslett:%s:%d", a.ID.Hex(), match.ID), Title: match.Title, Link: &feeds.Link{Href: article.LinkOut(match.Link, as.baseURL, match.ID)}, Author: &feeds.Author{Name: match.Feed},
 			Description: html.EscapeString(match.Snippet), Created: match.Published, // the library calls every summary HTML
 		})
 		if match.Published.After(feed.Updated) {

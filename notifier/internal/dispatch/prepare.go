@@ -121,10 +121,7 @@ func (p *preparer) fill(m *send.Message, d *outbox.Delivery) {
 		if current := p.alerts[stored.Alert]; current != nil {
 			a = current.Alert
 		}
-		q, err := a.Parse()
-		if err != nil {
-			q = query.Everything()
-		}
+		q := a.Highlighted()
 		section, gaps := &send.Section{Alert: a.Named()}, []gap{}
 		for _, claim := range stored.Claims {
 			if claim.Failure != nil {

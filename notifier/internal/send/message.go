@@ -3,7 +3,6 @@ package send
 import (
 	"cmp"
 	"fmt"
-	"net/url"
 	"strings"
 	"unicode"
 
@@ -128,7 +127,7 @@ func (s *Section) entries(base string) (entries []entry) {
 		entries = append(entries, entry{title, base + "/feeds?show=failing", "Newslett", line(f.LastError, 300)})
 	}
 	for _, a := range s.Articles {
-		link := cmp.Or(webAddress(a.Link), fmt.Sprint(base, "/articles/", a.ID))
+		link := article.LinkOut(a.Link, base, a.ID)
 		entries = append(entries, entry{cmp.Or(line(a.Title, 200), "Untitled"), link, line(a.Feed, 80), line(a.Snippet, 400)})
 	}
 	return entries
@@ -178,23 +177,3 @@ func line(text string, limit int) string {
 // defuse puts an invisible joiner into whatever a chat service would take for a
 // mention, or the reader of a header for an encoded word.
 var defuse = strings.NewReplacer("@", "@\u2060", "<", "<\u2060", "=?", "=\u2060?").Replace
-
-// webAddress returns a link in a form that every service takes, or else nothing.
-func webAddress(link string) string {
-	u, err := url.Parse(link)
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" {
-		return ""
-	}
-	var escaped strings.Builder
-	for _, b := range []byte(u.String()) { // which leaves the query as it was
-		if b <= ' ' || b > '~' || strings.IndexByte("\"<>|\\`", b) >= 0 {
-			fmt.Fprintf(&escaped, "%%%02X", b)
-		} else {
-			escaped.WriteByte(b)
-		}
-	}
-	if escaped.Len() > 1000 {
-		return ""
-	}
-	return escaped.String()
-}
