@@ -30,6 +30,7 @@ type cast struct{ stranger, owner, operator *newslett }
 
 var access = []accessRow{
 	{"GET /help/notifier", "", "", [5]int{200, 200, 200, 200, 200}},
+	{"GET /pending", "", "", [5]int{200, 200, 200, 200, 200}},
 	{"GET /status", "", "", [5]int{204, 204, 204, 204, 204}},
 	{"GET /version", "", "", [5]int{200, 200, 200, 200, 200}},
 	{"GET ~/openapi.json", "", "", [5]int{401, 200, 200, 200, 200}},

@@ -140,6 +140,7 @@ func TestNothingForYouIsAsShortAsHTTPAllows(t *testing.T) {
 	oldest := connect(t, front.address)
 	oldest.say("GET /notifications/D HTTP/1.0\r\n", "HTTP/1.1 404…")
 	front.answers(200, "Pending notifications", "GET", "/help/notifier", "")
+	front.answers(200, "Pending notifications", "GET", "/pending", "")
 	back["notifier"].stop()
 	front.answers(503, "", "GET", "/status", "")
 }

@@ -49,7 +49,7 @@ func (h *Routes) Add(r *server.Router) {
 	r.HandleRaw(server.Route{Method: "GET", Path: "/channels/{channel}/sse", ID: "channelEvents", Needs: auth.Read, Stream: true,
 		Summary: "Receive a channel's messages as server-sent events"}, server.Raw{Query: since, Gives: "text/event-stream"}, h.subscribe(r, openEvents))
 
-	for path, id := range map[string]string{"/": "home", "/help/notifier": "notifierHelp"} {
+	for path, id := range map[string]string{"/": "home", "/help/notifier": "notifierHelp", "/pending": "pendingHelp"} {
 		r.HandleRaw(server.Route{Method: "GET", Path: path, ID: id, Needs: auth.Open, Summary: "Help on pending notifications and channels"},
 			server.Raw{Gives: "text/html"}, server.Static("text/html; charset=utf-8", help))
 	}
