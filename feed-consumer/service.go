@@ -31,7 +31,7 @@ type Config struct {
 	fetch.Config
 	list.Quota
 	index.SegmentSize
-	RetentionDays uint16 `help:"Remove articles this many days after they arrive, unless they are liked or shared. 0 keeps all."`
+	RetentionDays uint16 `placeholder:"DAYS" help:"Remove articles this many days after they arrive, unless they are liked or shared. 0 keeps all."`
 }
 
 // Service implements server.Service.

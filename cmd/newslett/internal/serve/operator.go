@@ -60,7 +60,7 @@ func (d *Direct) print(ctx context.Context, prefix string, credential auth.Crede
 type token struct {
 	Direct
 	Name   string   `env:"-" default:"command line" help:"What the token is for."`
-	Scopes []string `env:"-" help:"Limit it to some of read, feeds, channels and notifications."`
+	Scopes []string `env:"-" help:"Limit it to some of read, feeds, alerts, channels and notifications."`
 	Revoke string   `env:"-" placeholder:"TOKEN" help:"Revoke this token instead."`
 }
 
