@@ -9,6 +9,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -117,4 +120,21 @@ func TestReaderSocketSendsAFeedLargerThanAMongoDBDocument(t *testing.T) {
 	var update struct{ Content struct{ Content string } }
 	storetest.Must(t, json.Unmarshal([]byte(app.read()), &update))
 	equal(t, "the document came whole", update.Content.Content == document, true)
+}
+
+func TestTheExampleClientSpeaksTheReaderProtocol(t *testing.T) {
+	defer parallel(t)()
+	address := harness.FreeAddress()
+	serve(t, loopbackAllowed, "NEWSLETT_READER_LISTEN="+address).signUp("member")
+	url := newSite(t).Serve("/feed", rss("first"))
+	run := func(password string, lines ...string) (string, error) {
+		client := exec.Command("go", "run", filepath.Join(must(harness.Root()), "examples", "reader"), "-address", address, "member")
+		client.Env, client.Stdin = append(os.Environ(), "READER_PASSWORD="+password), strings.NewReader(strings.Join(lines, "\n"))
+		output, err := client.CombinedOutput()
+		return string(output), err
+	}
+	output := must(run(password, "add "+url+" port", "modify "+url+" the harbour", "update", "shout", "push off", "remove "+url))
+	contains(t, output, done("ADD"), done("MODIFY"), `"name":"the harbour"`, "<title>first", "the commands are", done("PUSH"), done("REMOVE"))
+	output, err := run("a wrong guess", "update")
+	equal(t, "a wrong password fails", err != nil && strings.Contains(output, "refused"), true)
 }
