@@ -81,6 +81,31 @@ func TestAPrivateMembersWordsAreForFriendsWhereverTheyWouldAppear(t *testing.T) 
 	equal(t, "a former friend at the wall", refusal(public.Wall(n.ctx, "private", 0, "")), 403)
 }
 
+func TestAWallsOwnerCanDeleteAPostThatIsHiddenFromThem(t *testing.T) {
+	defer parallel(t)()
+	n := serve(t)
+	host, gone, mutual, outsider := n.join("host"), n.join("zanzibar"), n.join("mutual"), n.join("outsider")
+	host.befriend(gone, mutual, outsider)
+	gone.befriend(mutual)
+	host.write(host, "own")
+	left := gone.write(host, "quokka")
+	storetest.Must(t, host.Unfriend(n.ctx, gone.name))
+	equal(t, "the wall for a friend of both", mutual.wall(host), "quokka, own")
+	equal(t, "ids for anybody else", len(must(outsider.Wall(n.ctx, "host", 0, "")).Hidden), 0)
+
+	first := must(host.Wall(n.ctx, "host", 1, ""))
+	equal(t, "the owner's first page", fmt.Sprint(first.Hidden, len(first.Posts)), fmt.Sprint([]int64{left}, 0))
+	equal(t, "the second", statuses(host.Wall(n.ctx, "host", 1, *first.Next)), "own")
+	_, answer := host.request("GET", api.Prefix+"/walls/host", "")
+	_, page := n.visit("127.0.0.1", "GET", "/people/host", "", "Cookie", cookieOf(host.newslett))
+	contains(t, page, fmt.Sprintf(`action="/posts/%d"`, left))
+	equal(t, "its text or its author shows", strings.Contains(answer+page, "quokka") || strings.Contains(answer+page, "zanzibar"), false)
+	equal(t, "reading it", refusal(host.Post(n.ctx, left)), 404)
+
+	storetest.Must(t, host.RemovePost(n.ctx, left))
+	equal(t, "the wall afterwards", mutual.wall(host), "own")
+}
+
 func TestASharedArticleShowsOnlyToWhoMaySeeIt(t *testing.T) {
 	defer parallel(t)()
 	n := serve(t)

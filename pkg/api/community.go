@@ -128,8 +128,9 @@ type Post struct {
 
 // Posts is a page of a wall or of the timeline, newest first.
 type Posts struct {
-	Posts []Post  `json:"posts"`
-	Next  *string `json:"next" doc:"The cursor of the next page, or null on the last."`
+	Posts  []Post  `json:"posts"`
+	Hidden []int64 `json:"hidden,omitempty" doc:"On your own wall, the ids of this page's posts that you may no longer see, but can delete."`
+	Next   *string `json:"next" doc:"The cursor of the next page, or null on the last."`
 }
 
 // Words is a comment or a chat message to send.

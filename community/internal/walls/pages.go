@@ -54,7 +54,7 @@ func (w *Walls) Wall(ctx context.Context, viewer *people.Member, userName string
 		return api.Posts{}, people.ErrPrivate(owner)
 	}
 	r := &reading{viewer: viewer, cards: people.Cards{viewer.Owner: viewer, owner.Owner: owner}}
-	return w.page(ctx, r, "wall", []string{owner.Owner}, r.shows, limit, cursor)
+	return w.page(ctx, r, "wall", []string{owner.Owner}, func(p *post) bool { return r.shows(p) || r.lingers(p) }, limit, cursor)
 }
 
 // Timeline returns a page of what the viewer and their friends have written.
@@ -68,6 +68,7 @@ func (w *Walls) Timeline(ctx context.Context, viewer *people.Member, limit int, 
 }
 
 // page returns the latest posts whose field names one of the owners, and that are wanted.
+// Of one that the viewer may not see, it gives only the id.
 func (w *Walls) page(ctx context.Context, r *reading, field string, owners []string, wanted func(*post) bool, limit int, cursor string) (page api.Posts, err error) {
 	before, err := paging.Before(cursor)
 	if err != nil {
@@ -96,6 +97,12 @@ func (w *Walls) page(ctx context.Context, r *reading, field string, owners []str
 	if more {
 		page.Next = paging.Cursor(before)
 	}
+	for _, p := range posts {
+		if !r.shows(p) {
+			page.Hidden = append(page.Hidden, p.ID)
+		}
+	}
+	posts = slices.DeleteFunc(posts, func(p *post) bool { return !r.shows(p) })
 	page.Posts, err = w.presentAll(ctx, r, posts)
 	for i, p := range posts {
 		shown := &page.Posts[i]

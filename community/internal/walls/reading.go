@@ -47,6 +47,12 @@ func (r *reading) shows(p *post) bool {
 	return p.Author == r.viewer.Owner || r.sees(p.Author) && r.sees(p.Wall)
 }
 
+// lingers reports whether a post is on the viewer's wall but hidden from them, since its
+// author is private and a friend no more. The author's friends may still read it there.
+func (r *reading) lingers(p *post) bool {
+	return p.Wall == r.viewer.Owner && r.cards[p.Author] != nil && !r.sees(p.Author)
+}
+
 func (r *reading) mayComment(p *post) bool {
 	return r.sees(p.Wall) && (r.viewer.Knows(p.Author) || r.viewer.Knows(p.Wall))
 }
