@@ -94,6 +94,26 @@ func TestRetentionRemovesOldArticlesButNotTheLikedOrShared(t *testing.T) {
 	expirer.expect("tide", "fresh", "shared", "young")
 }
 
+func TestRetentionClearsInboxesOfStoriesThatHaveWhollyExpired(t *testing.T) {
+	defer parallel(t)()
+	n := serve(t)
+	saved, db := n.alert(api.Alert{Name: "tides", Query: "tide", Backfill: true}), n.ownStore()
+	const copied = "The tide at the outer harbour rose by two metres on Monday night, and the ferries stayed in port until the wind had dropped the next day."
+	kept := func() int64 { return must(db.Collection("inbox").CountDocuments(n.ctx, bson.D{})) }
+	n.add("notes", "old", "tide one", "liked", "tide two", "retold", copied)
+	must(db.Collection(keep.Likes).InsertOne(n.ctx, bson.M{keep.LikesField: bson.A{n.idOf("liked")}}))
+	n.add("wire", "retold", copied, "young", "tide three")
+	eventually(t, "four stories match", func() bool { return kept() == 4 })
+	must(db.Collection("feed").UpdateMany(n.ctx, bson.M{"_id": bson.M{"$lte": 3}}, bson.M{"$set": bson.M{"arrived": time.Now().AddDate(0, 0, -31)}}))
+
+	launch(t, append(slices.Clone(n.settings), "NEWSLETT_RETENTION_DAYS=30"), "feed-consumer")
+	eventually(t, "articles expire", func() bool { return len(n.titles("")) == 3 })
+	n.crashAndRestart() // instead of waiting an hour
+	eventually(t, "the expired story goes", func() bool { return kept() == 3 })
+	_, inbox := n.request("GET", api.Prefix+"/alerts/"+saved.ID+"/articles", "")
+	contains(t, inbox, `"liked"`, `"retold"`, `"young"`)
+}
+
 func TestOneScrapeHasEveryProcessesMetrics(t *testing.T) {
 	defer parallel(t)()
 	n, back := behindProxy(t)

@@ -70,7 +70,7 @@ func Open(ctx context.Context, env server.Env, from *archive.Archive, limits que
 
 // Run commits edits, and evaluates the alerts whenever it is this process's turn, until ctx ends.
 func (as *Alerts) Run(ctx context.Context) {
-	server.RunAll(ctx, as.edits.Run, as.accounts.Eraser(auth.ContentInquiry, as.erase),
+	server.RunAll(ctx, as.edits.Run, as.tidy, as.accounts.Eraser(auth.ContentInquiry, as.erase),
 		func(ctx context.Context) { lease.Lead(ctx, as.store, "alerts", as.log, as.evaluate) })
 }
 

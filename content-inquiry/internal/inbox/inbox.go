@@ -29,6 +29,7 @@ func Open(ctx context.Context, s *store.Store) (*Inbox, error) {
 
 // Story is the matches of one alert that tell one story.
 type Story struct {
+	Key   Key        `bson:"_id"`
 	First article.ID `bson:"first"`
 	// Matches starts with First. It can hold one twice.
 	Matches []article.ID `bson:"matches"`
@@ -92,6 +93,33 @@ func (in *Inbox) Read(ctx context.Context, of alert.ID, p Page) (firsts []articl
 func (in *Inbox) Empty(ctx context.Context, alerts []alert.ID) error {
 	_, err := in.stories.DeleteMany(ctx, bson.M{"alert": bson.M{"$in": alerts}})
 	return err
+}
+
+// Expire deletes the stories whose matches are all at or below the horizon, and none among spared, which is sorted.
+func (in *Inbox) Expire(ctx context.Context, horizon article.ID, spared []article.ID) error {
+	const batch = 1000
+	isSpared := func(id article.ID) bool {
+		_, found := slices.BinarySearch(spared, id)
+		return found
+	}
+	// A key starts with its story, which is no later than any match, so the index of _id narrows this.
+	keys, noLater := bson.M{"$lt": bson.M{"s": int64(horizon) + 1}}, bson.M{"$not": bson.M{"$gt": horizon}}
+	for {
+		old, err := store.All[Story](ctx, in.stories, bson.M{"_id": keys, "matches": noLater}, store.ByID().SetLimit(batch))
+		if err != nil || len(old) == 0 {
+			return err
+		}
+		doomed := []Key{}
+		for _, s := range old {
+			if keys["$gt"] = s.Key; !slices.ContainsFunc(s.Matches, isSpared) {
+				doomed = append(doomed, s.Key)
+			}
+		}
+		// A story may have gained a match since it was read.
+		if _, err := in.stories.DeleteMany(ctx, bson.M{"_id": bson.M{"$in": doomed}, "matches": noLater}); err != nil {
+			return fmt.Errorf("delete expired matches: %w", err)
+		}
+	}
 }
 
 // Cursor returns the last article that has been put to the alerts.
