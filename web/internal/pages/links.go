@@ -16,6 +16,9 @@ var pageNear = map[string]string{
 
 // origin returns the page that a form was sent from.
 func (v *visit) origin() string {
+	if first := v.req.PostForm.Get(sentFrom); first != "" {
+		return ownPath(first)
+	}
 	from, err := url.Parse(v.req.Referer())
 	if err != nil || from.Host != v.req.Host {
 		return "/"

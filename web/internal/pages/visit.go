@@ -44,7 +44,7 @@ func (v *visit) run(r route) error {
 	if err == nil {
 		v.me = &me
 	} else if r.who != everybody || statusOf(err) != http.StatusUnauthorized {
-		return err
+		return v.keepUnsent(err)
 	}
 	if r.who == members && me.Operator {
 		return v.show("join", v.isPublic())

@@ -1,5 +1,5 @@
 // What links, forms and htmx cannot do alone. Attributes in the templates ask for each behaviour.
-import { announce, detailOf, dismiss, notify } from "./notice.js";
+import { announce, askToSignIn, detailOf, dismiss, notify } from "./notice.js";
 import "./live.js";
 import "./upload.js";
 
@@ -51,6 +51,17 @@ on("htmx:afterRequest", "*", (_, { detail: { xhr, successful, requestConfig } })
   if (requestConfig.headers["X-Background"]) return;
   if (xhr.status >= 400) notify(detailOf(xhr.responseText), true);
   else if (successful && document.querySelector(".notice.failed") && requestConfig.triggeringEvent) dismiss();
+});
+// Going to the sign-in page would lose what is being sent, and whatever has been typed.
+on("htmx:beforeOnLoad", "*", (_, event) => {
+  const { xhr, requestConfig } = event.detail;
+  if (!xhr.getResponseHeader("HX-Redirect")?.startsWith("/sign-in")) return;
+  const fields = /** @type {HTMLInputElement[]} */ ([...document.querySelectorAll("form[method=post] :read-write")]);
+  const sending = requestConfig.verb === "post" && !requestConfig.headers["X-Background"];
+  if (sending || fields.some((field) => field.value !== field.defaultValue)) {
+    event.preventDefault();
+    askToSignIn();
+  }
 });
 on("htmx:sendError", "*", (_, { detail }) => detail.requestConfig.headers["X-Background"] || notify(detailOf(""), true));
 on("htmx:afterRequest", "[data-reset]", (form, { detail }) => {

@@ -45,6 +45,7 @@ class LiveList extends HTMLElement {
   }
 
   #open() {
+    this.#close();
     const address = new URL(this.getAttribute("src") ?? "", location.href.replace("http", "ws"));
     if (this.#since) address.searchParams.set("since", this.#since);
     this.#socket = new WebSocket(address);
@@ -77,6 +78,8 @@ class LiveList extends HTMLElement {
     if (frame.ended) {
       this.#close();
       this.#say("failing", frame.ended);
+      // Whoever comes back to this tab may have signed in again in another.
+      addEventListener("focus", () => this.#open(), { once: true, signal: this.#listening.signal });
     }
   }
 

@@ -18,6 +18,13 @@ export function notify(text, failed = false) {
   if (!failed) fading = setTimeout(dismiss, 6000);
 }
 
+/** Says that the session has ended, with a way to sign in that leaves this page as it is. */
+export function askToSignIn() {
+  notify("Your session has ended, and what you typed is not sent yet. ", true);
+  const link = Object.assign(document.createElement("a"), { href: "/sign-in", target: "_blank", textContent: "Sign in, in a new tab" });
+  notice.querySelector("p")?.append(link, ", and then send it.");
+}
+
 export function dismiss() {
   notice.hidden = true;
 }
