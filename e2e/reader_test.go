@@ -86,6 +86,8 @@ func TestReaderSocket(t *testing.T) {
 	other := connect(t, address).login("other", password, true)
 	other.tell("REMOVE", "["+element("")+"]", "ADD", "["+element("theirs")+"]", "UPDATE", "null")
 	other.expect(`…"result":false…`, done("ADD"), update("theirs", "…Café…"))
+	other.tell("REMOVE", "["+element("")+"]", "ADD", "["+element("again")+"]", "UPDATE", "null")
+	other.expect(done("REMOVE"), done("ADD"), update("again", "…Café…"))
 
 	app.tell("PUSH", "true")
 	app.expect(done("PUSH"))

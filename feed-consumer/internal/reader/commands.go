@@ -62,12 +62,27 @@ func (c *connection) edit(ctx context.Context, kind, url, name string) error {
 	case existing == nil:
 		return errNotListed
 	case kind == removeType:
-		return c.List.Remove(ctx, c.owner, existing.Name, false)
+		return c.remove(ctx, existing)
 	case strings.TrimSpace(name) == "":
 		return problem.Invalid.Errorf("give the feed's new name")
 	}
 	existing.NewName = name
 	return c.List.Update(ctx, c.owner, existing.Feed)
+}
+
+// remove also forgets that the member had the feed's document, so an app that adds it again gets that at once.
+func (c *connection) remove(ctx context.Context, f *list.Listed) error {
+	c.sending.Lock()
+	defer c.sending.Unlock()
+	latest, err := c.Documents.Latest(ctx, []source.ID{f.Source})
+	if err == nil {
+		err = c.List.Remove(ctx, c.owner, f.Name, false)
+	}
+	if version, exists := latest[f.Source]; err == nil && exists {
+		delete(c.had, version.Name)
+		err = c.remember(ctx, c.owner, "had."+version.Name, "")
+	}
+	return err
 }
 
 var errNotListed = problem.NotFound.Errorf("no feed in the list has that url")
