@@ -95,7 +95,11 @@ Newslett is ready at $url. Try:
 
 Or open the WebSocket ws${url#http}/subscribe and type a query. ./cleanup.sh stops Newslett.
 END
-[ -z "${NEWSLETT_PUBLIC_URL:-}" ] || echo "In public mode each call needs a token: $newslett token"
+[ -z "${NEWSLETT_PUBLIC_URL:-}" ] || cat <<END
+In public mode each call needs a token: $newslett token
+Give it to curl as -H 'Authorization: Bearer TOKEN', and to newslett as --token TOKEN.
+To sign a browser in, open what this prints: $newslett link
+END
 if [ "${1:-}" != --detach ]; then
 	printf '%s\n\n' "The output of content-inquiry follows. Ctrl-C leaves Newslett running."
 	follow
