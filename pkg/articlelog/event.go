@@ -105,7 +105,9 @@ func (l *Log) rewriteEvents(ctx context.Context, filter bson.M) error {
 // is its number among those spelled out, from 1.
 func (e *storedEvent) setDocuments(documents []*article.Document) {
 	e.Analyzer, e.Sources, e.Tokens = text.Version, nil, nil
-	numbers := make(map[uint64]uint64, 64*len(documents))
+	var numbering text.Numbering
+	var numbers []uint32
+	var spelled uint32
 	for _, d := range documents {
 		if !slices.Contains(e.Sources, d.Source) {
 			e.Sources = append(e.Sources, d.Source)
@@ -119,11 +121,12 @@ func (e *storedEvent) setDocuments(documents []*article.Document) {
 		b = binary.AppendUvarint(b, uint64(d.Language))
 		for _, words := range d.Words[:article.Feed] {
 			b = binary.AppendUvarint(b, uint64(len(words)))
-			for _, w := range words {
-				number := numbers[w.Key]
-				if b = binary.AppendUvarint(b, number); number == 0 {
-					numbers[w.Key] = uint64(len(numbers) + 1)
-					b = wire.AppendBytes(b, w.Written)
+			numbers = numbering.Append(numbers[:0], words)
+			for i, number := range numbers {
+				if number > spelled {
+					b, spelled = wire.AppendBytes(append(b, 0), words[i].Written), number
+				} else {
+					b = binary.AppendUvarint(b, uint64(number))
 				}
 			}
 		}

@@ -22,7 +22,7 @@ type builder struct {
 // a word touches almost no memory, and a posting is made only when it is asked for.
 type dictionary struct {
 	// Spellings and words count from 1, so that zero ends a chain.
-	byKey            map[uint64]uint32
+	numbering        text.Numbering
 	byFolded, byStem map[string]uint32
 	spellings        []spelling
 	latest           []uint32 // each spelling's last word
@@ -47,7 +47,7 @@ func newBuilder() *builder {
 	b := &builder{}
 	for f := range b.fields {
 		b.fields[f] = dictionary{
-			byKey: map[uint64]uint32{}, byFolded: map[string]uint32{}, byStem: map[string]uint32{},
+			byFolded: map[string]uint32{}, byStem: map[string]uint32{},
 			spellings: []spelling{{}}, latest: []uint32{0}, earlier: []uint32{0},
 		}
 	}
@@ -69,15 +69,19 @@ func (d *dictionary) add(id article.ID, position uint32, words []*text.Word) {
 		return
 	}
 	d.runs = append(d.runs, run{uint32(len(d.earlier)), id, position})
-	for _, word := range words {
-		s := d.byKey[word.Key]
-		if s == 0 {
-			s = uint32(len(d.spellings))
-			d.spellings, d.latest = append(d.spellings, spelling{word, d.byFolded[word.Folded], d.byStem[word.Stem]}), append(d.latest, 0)
-			d.byKey[word.Key], d.byFolded[word.Folded], d.byStem[word.Stem] = s, s, s
-		}
-		d.earlier = append(d.earlier, d.latest[s])
-		d.latest[s] = uint32(len(d.earlier) - 1)
+	first := len(d.earlier)
+	if first+len(words) > cap(d.earlier) { // append would grow it by only a quarter, and so copy it far more often
+		d.earlier = slices.Grow(d.earlier, first+len(words))
+	}
+	d.earlier = d.numbering.Append(d.earlier, words)
+	for _, word := range d.numbering.Words[len(d.spellings)-1:] {
+		s := uint32(len(d.spellings))
+		d.spellings, d.latest = append(d.spellings, spelling{word, d.byFolded[word.Folded], d.byStem[word.Stem]}), append(d.latest, 0)
+		d.byFolded[word.Folded], d.byStem[word.Stem] = s, s
+	}
+	for word := first; word < len(d.earlier); word++ { // until here, each holds its spelling
+		s := d.earlier[word]
+		d.earlier[word], d.latest[s] = d.latest[s], uint32(word)
 	}
 }
 

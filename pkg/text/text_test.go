@@ -1,6 +1,7 @@
 package text
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -84,6 +85,19 @@ func FuzzTokens(f *testing.F) {
 					t.Fatalf("%q folds to %q as a word but %q as text", token.Text, w.Folded, Fold(token.Text))
 				}
 			}
+		}
+	})
+}
+
+// Tokens reads plain words eight bytes at a time, but only where 16 bytes are left.
+func FuzzWhatFollowsATextChangesNoToken(f *testing.F) {
+	for b := range 256 {
+		f.Add("ab" + string([]byte{byte(b)}) + "cd $ef 京 g")
+	}
+	f.Fuzz(func(t *testing.T, s string) {
+		s = s[:min(len(s), 15)]
+		if alone, padded := slices.Collect(Tokens(s)), slices.Collect(Tokens(s+strings.Repeat(" ", 16))); !slices.Equal(alone, padded) {
+			t.Errorf("%q gives %v, and with spaces after it %v", s, alone, padded)
 		}
 	})
 }

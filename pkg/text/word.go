@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
+	"unicode"
 	"unicode/utf8"
 )
 
@@ -41,7 +42,7 @@ func newWord(key uint64, language Language, written string) *Word {
 	if bare := strings.Trim(base, "$+#"); utf8.RuneCountInString(bare) > 1 {
 		base = bare
 	}
-	if !HasSign(base) {
+	if !HasSign(base) && strings.ContainsFunc(base, unicode.IsLetter) {
 		base = languages[language].stem(base, true)
 	}
 	w.Stem = language.String() + ":" + unaccent(base)

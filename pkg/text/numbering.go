@@ -1,0 +1,65 @@
+package text
+
+import "slices"
+
+// Numbering gives words numbers from 1, in the order in which they first come.
+// A map would do, but waits for memory one word at a time.
+type Numbering struct {
+	// Words lists them by number, from Words[0] for 1.
+	Words []*Word
+	slots []numbered // a power of two, at most half full
+}
+
+type numbered struct {
+	key    uint64
+	number uint32 // zero in a free slot
+}
+
+// Append appends the number of each word.
+func (n *Numbering) Append(numbers []uint32, words []*Word) []uint32 {
+	var keys [run]uint64
+	var found [run]numbered
+	for chunk := range slices.Chunk(words, run) {
+		n.reserve(len(chunk))
+		for i, w := range chunk {
+			keys[i] = w.Key
+		}
+		for i, key := range keys[:len(chunk)] {
+			found[i] = n.slots[key&uint64(len(n.slots)-1)]
+		}
+		for i, key := range keys[:len(chunk)] {
+			if found[i].key != key {
+				slot := n.slot(key)
+				if slot.number == 0 {
+					n.Words = append(n.Words, chunk[i])
+					*slot = numbered{key, uint32(len(n.Words))}
+				}
+				found[i] = *slot
+			}
+			numbers = append(numbers, found[i].number)
+		}
+	}
+	return numbers
+}
+
+// slot returns the key's, or else the free one where it belongs.
+func (n *Numbering) slot(key uint64) *numbered {
+	for at := key; ; at++ {
+		if slot := &n.slots[at&uint64(len(n.slots)-1)]; slot.key == key || slot.number == 0 {
+			return slot
+		}
+	}
+}
+
+func (n *Numbering) reserve(words int) {
+	if 2*(len(n.Words)+words) <= len(n.slots) {
+		return
+	}
+	old := n.slots
+	n.slots = make([]numbered, max(4*len(old), 4*run))
+	for _, slot := range old {
+		if slot.number != 0 {
+			*n.slot(slot.key) = slot
+		}
+	}
+}
