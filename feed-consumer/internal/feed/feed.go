@@ -73,9 +73,11 @@ func Parse(body []byte, contentType string, address *url.URL) (*Feed, error) {
 	case strings.HasPrefix(document, "{"):
 		f, err = parseJSON(document, address)
 	case root == "rss", root == "rdf":
-		f, err = parseRSS(legalXML(rest), address)
+		skeleton, bodies := setAside(legalXML(rest))
+		f, err = parseRSS(skeleton, bodies, address)
 	case root == "feed":
-		f, err = parseAtom(legalXML(rest), address)
+		skeleton, bodies := setAside(legalXML(rest))
+		f, err = parseAtom(skeleton, bodies, address)
 	case slices.Contains([]string{"html", "head", "body", "meta", "link", "title", "div", "p", "h1", "script"}, root):
 		return nil, &PageError{markup.FeedLinks(document, address)}
 	default:
@@ -116,12 +118,12 @@ func findRoot(document string) (name, rest string) {
 	return name, rest
 }
 
-var nonCharacters = strings.NewReplacer("\ufffe", "", "\uffff", "", "\v", " ", "\f", " ")
+var nonCharacters = strings.NewReplacer(ticket, "", "\ufffe", "", "\uffff", "", "\v", " ", "\f", " ")
 
 // legalXML drops the characters that would make the XML parser give up, and
 // that gofeed does not drop itself.
 func legalXML(document string) string {
-	if strings.Contains(document, "\ufffe") || strings.Contains(document, "\uffff") || strings.Contains(document, "\v") || strings.Contains(document, "\f") {
+	if slices.ContainsFunc([]string{ticket, "\ufffe", "\uffff", "\v", "\f"}, func(c string) bool { return strings.Contains(document, c) }) {
 		document = nonCharacters.Replace(document)
 	}
 	return reference.ReplaceAllStringFunc(document, func(written string) string {

@@ -17,7 +17,7 @@ import (
 	"github.com/newslett/newslett/feed-consumer/internal/markup"
 )
 
-func parseRSS(document string, address *url.URL) (*Feed, error) {
+func parseRSS(document string, bodies aside, address *url.URL) (*Feed, error) {
 	parsed, err := (&rss.Parser{}).Parse(strings.NewReader(document))
 	if err != nil {
 		return nil, malformed("XML", err)
@@ -29,7 +29,7 @@ func parseRSS(document string, address *url.URL) (*Feed, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := convert(common, address)
+	f := convert(common, bodies, address)
 	if minutes, err := strconv.ParseUint(parsed.TTL, 10, 20); err == nil {
 		f.TTL = time.Duration(minutes) * time.Minute
 	}
@@ -53,7 +53,7 @@ func parseRSS(document string, address *url.URL) (*Feed, error) {
 	return f, nil
 }
 
-func parseAtom(document string, address *url.URL) (*Feed, error) {
+func parseAtom(document string, bodies aside, address *url.URL) (*Feed, error) {
 	parsed, err := (&atom.Parser{}).Parse(strings.NewReader(document))
 	if err != nil {
 		return nil, malformed("XML", err)
@@ -62,7 +62,7 @@ func parseAtom(document string, address *url.URL) (*Feed, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := convert(common, address)
+	f := convert(common, bodies, address)
 	for _, link := range parsed.Links {
 		f.noteLink(address, link.Rel, link.Href)
 	}
@@ -90,7 +90,7 @@ func (f *Feed) noteLink(address *url.URL, rel, href string) {
 	}
 }
 
-func convert(common *gofeed.Feed, address *url.URL) *Feed {
+func convert(common *gofeed.Feed, bodies aside, address *url.URL) *Feed {
 	f := &Feed{Title: title(common.Title), Language: common.Language, Home: markup.Link(address, common.Link), Entries: make([]*Entry, len(common.Items))}
 	for i, item := range common.Items {
 		e := &Entry{
@@ -106,10 +106,10 @@ func convert(common *gofeed.Feed, address *url.URL) *Feed {
 		if len(item.Enclosures) > 0 && !strings.HasPrefix(item.Enclosures[0].Type, "image/") {
 			e.Enclosure = markup.Link(address, item.Enclosures[0].URL)
 		}
-		if e.setText(item.Content); e.Text != "" {
+		if e.setText(bodies.putBack(item.Content)); e.Text != "" {
 			e.IsSummary = isCutShort(e.Text)
-		} else if e.setText(item.Description); e.Text == "" {
-			e.setText(mediaDescription(item.Extensions["media"]))
+		} else if e.setText(bodies.putBack(item.Description)); e.Text == "" {
+			e.setText(bodies.putBack(mediaDescription(item.Extensions["media"])))
 			e.IsSummary = e.Text == "" && e.Enclosure == "" && item.Extensions["yt"] == nil
 		} else {
 			e.IsSummary = e.Enclosure == "" && (len(e.Text) < summaryBytes || isCutShort(e.Text))

@@ -127,10 +127,28 @@ func TextOrPlain(source string) string {
 }
 
 // Unescape decodes entities, but only whole ones: ?a=1&copy=2 has none.
-func Unescape(s string) string { return entity.ReplaceAllStringFunc(s, html.UnescapeString) }
+func Unescape(s string) string {
+	if !strings.Contains(s, "&") {
+		return s
+	}
+	var out strings.Builder
+	out.Grow(len(s))
+	for {
+		plain, rest, found := strings.Cut(s, "&")
+		if out.WriteString(plain); !found {
+			return out.String()
+		}
+		name := strings.TrimPrefix(rest, "#")
+		end := strings.IndexFunc(name, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+		if end > 0 && name[end] == ';' {
+			rest = name[end+1:]
+		}
+		out.WriteString(html.UnescapeString(s[len(plain) : len(s)-len(rest)]))
+		s = rest
+	}
+}
 
 var (
-	entity     = regexp.MustCompile(`&#?\w+;`)
 	closingTag = regexp.MustCompile(`</([A-Za-z][\w:-]*)\s*>`)
 	loneTag    = regexp.MustCompile(`(?i)<(br|hr|p|li)\s*/?>|<[a-z][\w:-]*\s+[\w:-]+\s*=|<!--`)
 )
