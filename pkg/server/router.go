@@ -59,6 +59,9 @@ type Route struct {
 	TakesForms bool
 	// Status is that of success, if not 200 (or 204, with no body).
 	Status int
+
+	// outlivesRequest is set for a stream that holds its credential itself.
+	outlivesRequest bool
 }
 
 // NewRouter returns a router with no routes.
@@ -187,7 +190,7 @@ func (r *Router) HandleRaw(route Route, raw Raw, handle func(http.ResponseWriter
 		if err != nil {
 			return err
 		}
-		if route.Stream || route.Lasting {
+		if (route.Stream || route.Lasting) && !route.outlivesRequest {
 			var release func()
 			if ctx, release, err = r.Guard.Streams.Hold(ctx, auth.From(ctx)); err != nil {
 				return err

@@ -5,11 +5,13 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"runtime/debug"
 	"sync"
 	"time"
 
 	"github.com/gorilla/websocket"
 
+	"github.com/newslett/newslett/pkg/auth"
 	"github.com/newslett/newslett/pkg/problem"
 )
 
@@ -41,19 +43,52 @@ func Upgrade(w http.ResponseWriter, req *http.Request) (*websocket.Conn, error) 
 	return upgrader.Upgrade(w, req, nil)
 }
 
+// HandleSocket adds a route that is ServeSocket and no more. Its request ends
+// at once, so an idle connection keeps none of net/http's buffers or stack.
+func (r *Router) HandleSocket(route Route, serve func(context.Context, *Socket)) {
+	route.Method, route.Status, route.Stream, route.outlivesRequest = http.MethodGet, http.StatusSwitchingProtocols, true, true
+	r.HandleRaw(route, Raw{}, func(w http.ResponseWriter, req *http.Request) error {
+		caller := auth.From(req.Context())
+		ctx, release, err := r.Guard.Streams.Hold(auth.With(context.Background(), caller), caller)
+		if err != nil {
+			return err
+		}
+		conn, err := Upgrade(w, req)
+		if err != nil {
+			release()
+			return nil
+		}
+		go func() {
+			defer release()
+			defer r.survivePanic()
+			r.runSocket(ctx, conn, serve)
+		}()
+		return nil
+	})
+}
+
+// survivePanic does for a goroutine what net/http does for a handler.
+func (r *Router) survivePanic() {
+	if cause := recover(); cause != nil {
+		r.Log.Error("a socket caused a panic", "cause", cause, "stack", string(debug.Stack()))
+	}
+}
+
 // ServeSocket upgrades the request and calls serve, whose context ends when the
 // connection fails or the server stops. It pings the client meanwhile.
 func (r *Router) ServeSocket(w http.ResponseWriter, req *http.Request, serve func(context.Context, *Socket)) {
-	conn, err := Upgrade(w, req)
-	if err != nil {
-		return
+	if conn, err := Upgrade(w, req); err == nil {
+		r.runSocket(req.Context(), conn, serve)
 	}
+}
+
+func (r *Router) runSocket(signedIn context.Context, conn *websocket.Conn, serve func(context.Context, *Socket)) {
 	s := &Socket{conn: conn}
 	defer conn.Close()
-	ctx, cancel := context.WithCancel(req.Context())
+	ctx, cancel := context.WithCancel(signedIn)
 	defer cancel()
 	defer context.AfterFunc(r.Stopping, func() { s.Close(websocket.CloseGoingAway, "the server is stopping") })()
-	defer context.AfterFunc(req.Context(), func() { s.Close(websocket.ClosePolicyViolation, "signed out") })()
+	defer context.AfterFunc(signedIn, func() { s.Close(websocket.ClosePolicyViolation, "signed out") })()
 	defer Every(Heartbeat, func() {
 		if conn.WriteControl(websocket.PingMessage, nil, time.Now().Add(WriteTimeout)) != nil {
 			conn.Close()

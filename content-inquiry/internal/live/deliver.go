@@ -11,7 +11,6 @@ import (
 	"github.com/newslett/newslett/pkg/index"
 	"github.com/newslett/newslett/pkg/snippet"
 	"github.com/newslett/newslett/pkg/store"
-
 	"github.com/newslett/newslett/pkg/wake"
 )
 
@@ -33,27 +32,28 @@ const (
 	window = 16384
 )
 
-// Run delivers until ctx ends or the sink fails. While the store is away it waits.
-func (s *Session) Run(ctx context.Context, sink Sink) error {
-	for {
+// drain delivers all that is queued, unless ctx ends or the sink fails. While the store is away it waits.
+func (s *Session) drain(ctx context.Context) error {
+	for ctx.Err() == nil {
 		next, subscriptions, ok := s.take()
 		var err error
 		switch {
 		case !ok:
-			if err = sink.Flush(); err == nil && !s.work.Wait(ctx) {
-				err = ctx.Err()
+			if err = s.sink.Flush(); err == nil && s.rest() {
+				return nil
 			}
 		case next.history != nil:
-			err = cmp.Or(s.catchUp(ctx), s.sendHistory(ctx, sink, next.history, next.after))
+			err = cmp.Or(s.catchUp(ctx), s.sendHistory(ctx, next.history, next.after))
 		case next.missed:
-			err = cmp.Or(s.catchUp(ctx), s.sendMissed(ctx, sink, subscriptions, next.after, next.through))
+			err = cmp.Or(s.catchUp(ctx), s.sendMissed(ctx, subscriptions, next.after, next.through))
 		default:
-			err = s.send(ctx, sink, next.hits, s.hub.loadNew)
+			err = s.send(ctx, next.hits, s.hub.loadNew)
 		}
 		if err != nil {
 			return err
 		}
 	}
+	return ctx.Err()
 }
 
 // catchUp comes before a search of the index, which can have taken in a segment
@@ -63,24 +63,24 @@ func (s *Session) catchUp(ctx context.Context) error {
 	return err
 }
 
-func (s *Session) sendHistory(ctx context.Context, sink Sink, sub *Subscription, after article.ID) error {
+func (s *Session) sendHistory(ctx context.Context, sub *Subscription, after article.ID) error {
 	page, of := []hit{}, []*Subscription{sub}
 	err := s.search(ctx, sub, after, sub.liveAfter, func(id article.ID) (err error) {
 		if page = append(page, hit{id, of}); len(page) == pageSize {
-			page, err = page[:0], s.send(ctx, sink, page, s.stored(page))
+			page, err = page[:0], s.send(ctx, page, s.stored(page))
 		}
 		return err
 	})
 	if err == nil {
-		err = s.send(ctx, sink, page, s.stored(page))
+		err = s.send(ctx, page, s.stored(page))
 	}
 	if err != nil || sub.cancelled.Load() {
 		return err
 	}
-	return sink.Live(sub, sub.liveAfter)
+	return s.sink.Live(sub, sub.liveAfter)
 }
 
-func (s *Session) sendMissed(ctx context.Context, sink Sink, subscriptions []*Subscription, after, through article.ID) error {
+func (s *Session) sendMissed(ctx context.Context, subscriptions []*Subscription, after, through article.ID) error {
 	for ; after < through; after += window {
 		matches := map[article.ID][]*Subscription{}
 		for _, sub := range subscriptions {
@@ -97,7 +97,7 @@ func (s *Session) sendMissed(ctx context.Context, sink Sink, subscriptions []*Su
 			for i, id := range ids {
 				page[i] = hit{id, matches[id]}
 			}
-			if err := s.send(ctx, sink, page, s.stored(page)); err != nil {
+			if err := s.send(ctx, page, s.stored(page)); err != nil {
 				return err
 			}
 		}
@@ -157,7 +157,7 @@ func (s *Session) stored(page []hit) loader {
 	}
 }
 
-func (s *Session) send(ctx context.Context, sink Sink, page []hit, load loader) error {
+func (s *Session) send(ctx context.Context, page []hit, load loader) error {
 	ids := make([]article.ID, len(page))
 	for i, h := range page {
 		ids[i] = h.id
@@ -175,7 +175,7 @@ func (s *Session) send(ctx context.Context, sink Sink, page []hit, load loader) 
 		labels := s.view().Labels(a.Source, a.ID)
 		of := slices.DeleteFunc(slices.Clone(h.of), func(sub *Subscription) bool { return sub.cancelled.Load() })
 		if labels != nil && len(of) > 0 {
-			if err := sink.Match(a, labels, of); err != nil {
+			if err := s.sink.Match(a, labels, of); err != nil {
 				return err
 			}
 		}

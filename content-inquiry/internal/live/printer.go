@@ -25,15 +25,15 @@ type Printer struct {
 
 // NewPrinter returns a printer with no query.
 func NewPrinter(hub *Hub, out io.Writer) *Printer {
-	return &Printer{session: hub.Open(auth.Operator), out: out}
+	p := &Printer{out: out}
+	p.session = hub.Open(auth.Operator, p, func(err error) { hub.log.Error("print matches", "err", err) })
+	return p
 }
 
-// Run prints until ctx ends.
+// Run stops the printing when ctx ends.
 func (p *Printer) Run(ctx context.Context) {
-	defer p.session.Close()
-	if err := p.session.Run(ctx, p); ctx.Err() == nil {
-		p.session.hub.log.ErrorContext(ctx, "print matches", "err", err)
-	}
+	<-ctx.Done()
+	p.session.Close()
 }
 
 // Replace makes q the query, from the first article on.

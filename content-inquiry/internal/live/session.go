@@ -1,14 +1,14 @@
 package live
 
 import (
+	"context"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/newslett/newslett/pkg/article"
 	"github.com/newslett/newslett/pkg/index"
 	"github.com/newslett/newslett/pkg/query"
-
-	"github.com/newslett/newslett/pkg/wake"
 )
 
 // maxQueued is how many matches a session may have waiting. Beyond that it
@@ -19,11 +19,16 @@ const maxQueued = 512
 type Session struct {
 	hub   *Hub
 	owner string
-	work  wake.Signal
+	sink  Sink
+	// deliver runs only while there is work, so an idle session costs no stack.
+	deliver    func()
+	delivering sync.WaitGroup
+	stop       context.CancelFunc
 
 	subscriptions map[*Subscription]struct{}
 	queue         []step
-	queued        int // matches in the queue
+	queued        int  // matches in the queue
+	busy          bool // stays set if the sink has failed
 }
 
 // Subscription is one standing query.
@@ -54,9 +59,15 @@ type hit struct {
 	of []*Subscription
 }
 
-// Open starts a session. Close must follow.
-func (h *Hub) Open(owner string) *Session {
-	s := &Session{hub: h, owner: owner, work: wake.NewSignal(), subscriptions: map[*Subscription]struct{}{}}
+// Open starts a session, which calls failed if its sink does. Close must follow.
+func (h *Hub) Open(owner string, sink Sink, failed func(error)) *Session {
+	ctx, stop := context.WithCancel(context.Background())
+	s := &Session{hub: h, owner: owner, sink: sink, stop: stop, subscriptions: map[*Subscription]struct{}{}}
+	s.deliver = func() {
+		if err := s.drain(ctx); err != nil && ctx.Err() == nil {
+			failed(err)
+		}
+	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.sessions[s] = struct{}{}
@@ -65,8 +76,10 @@ func (h *Hub) Open(owner string) *Session {
 
 func (s *Session) view() *index.View { return s.hub.Archive.View(s.owner) }
 
-// Close ends all the session's subscriptions.
+// Close ends all the session's subscriptions, and returns when it has done with its sink.
 func (s *Session) Close() {
+	s.stop()
+	defer s.delivering.Wait()
 	s.hub.mu.Lock()
 	defer s.hub.mu.Unlock()
 	for sub := range s.subscriptions {
@@ -136,7 +149,18 @@ func (s *Session) last() *step {
 
 func (s *Session) push(next step) {
 	s.queue = append(s.queue, next)
-	s.work.Raise()
+	if !s.busy {
+		s.busy = true
+		s.delivering.Go(s.deliver)
+	}
+}
+
+// rest reports whether there is nothing to do. If so, the next push starts the work again.
+func (s *Session) rest() bool {
+	s.hub.mu.Lock()
+	defer s.hub.mu.Unlock()
+	s.busy = len(s.queue) > 0
+	return !s.busy
 }
 
 // take removes the next step. For a missed range it also lists the subscriptions.

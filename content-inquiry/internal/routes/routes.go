@@ -3,7 +3,6 @@ package routes
 
 import (
 	"context"
-	"net/http"
 	"strings"
 
 	"github.com/newslett/newslett/content-inquiry/internal/alerts"
@@ -44,8 +43,7 @@ func (h *Routes) Add(r *server.Router) {
 			"q":     "The query; without it, every article.",
 			"since": `The id of the last article received, or "now". Last-Event-ID overrides it.`,
 		}}, h.stream)
-	r.HandleRaw(server.Route{Method: "GET", Path: "/subscribe", ID: "subscribe", Needs: auth.Read, Stream: true, Status: http.StatusSwitchingProtocols,
-		Summary: "Open a WebSocket for standing queries"}, server.Raw{}, h.subscribe)
+	r.HandleSocket(server.Route{Path: "/subscribe", ID: "subscribe", Needs: auth.Read, Summary: "Open a WebSocket for standing queries"}, h.subscribe)
 	h.addAlerts(r)
 	h.addReports(r)
 	h.addConsent(r)

@@ -24,10 +24,11 @@ func (h *Routes) stream(w http.ResponseWriter, req *http.Request) error {
 		return err
 	}
 	h.router.ServeEvents(w, req, func(ctx context.Context, events *server.EventStream) {
-		session := h.Hub.Open(auth.From(ctx).Owner)
+		ctx, end := context.WithCancelCause(ctx)
+		session := h.Hub.Open(auth.From(ctx).Owner, eventSink{events}, end)
 		defer session.Close()
 		session.Subscribe(&live.Subscription{Query: q, Name: []byte{}}, after)
-		_ = session.Run(ctx, eventSink{events}) // it ends only when the client or the server goes
+		<-ctx.Done()
 	})
 	return nil
 }

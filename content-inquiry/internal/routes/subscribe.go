@@ -5,9 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"net/http"
 	"strings"
-	"sync"
 
 	"github.com/gorilla/websocket"
 
@@ -27,24 +25,14 @@ const (
 	maxIDBytes = 256
 )
 
-func (h *Routes) subscribe(w http.ResponseWriter, req *http.Request) error {
-	h.router.ServeSocket(w, req, func(ctx context.Context, socket *server.Socket) {
-		if socket.Write([]byte(welcome)) != nil {
-			return
-		}
-		c := &client{Routes: h, socket: socket, session: h.Hub.Open(auth.From(ctx).Owner), named: map[string]*live.Subscription{}}
-		defer c.session.Close()
-		ctx, cancel := context.WithCancel(ctx)
-		var delivering sync.WaitGroup
-		delivering.Go(func() {
-			_ = c.session.Run(ctx, c) // it ends only with the connection
-			socket.Close(websocket.CloseGoingAway, "")
-		})
-		c.read(ctx)
-		cancel()
-		delivering.Wait()
-	})
-	return nil
+func (h *Routes) subscribe(ctx context.Context, socket *server.Socket) {
+	if socket.Write([]byte(welcome)) != nil {
+		return
+	}
+	c := &client{Routes: h, socket: socket, named: map[string]*live.Subscription{}}
+	c.session = h.Hub.Open(auth.From(ctx).Owner, c, func(error) { socket.Close(websocket.CloseGoingAway, "") })
+	defer c.session.Close()
+	c.read(ctx)
 }
 
 // client is one WebSocket. A frame that starts with { is a command, and is
