@@ -43,6 +43,6 @@ func (a *Accounts) Eraser(holder Holder, erase func(ctx context.Context, owner s
 		return err
 	}
 	return func(ctx context.Context) {
-		a.store.Follow(ctx, store.Follower{Collections: []string{a.accounts.Name()}, CatchUp: catchUp})
+		a.store.Follow(ctx, store.Follower{Collections: []string{a.accounts.Name()}, Patient: true, CatchUp: catchUp})
 	}
 }

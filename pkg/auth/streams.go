@@ -39,6 +39,7 @@ func (s *Streams) Hold(ctx context.Context, caller Caller) (_ context.Context, r
 	if caller.credential == nil {
 		return ctx, func() {}, nil
 	}
+	s.credentials.store.Hurry() // the connection must end promptly, and is waiting for news
 	ctx, cancel := context.WithCancel(ctx)
 	hash, held := caller.credential.Hash, &stream{caller.credential.Epoch, cancel}
 	s.mu.Lock()
@@ -78,7 +79,7 @@ func (s *Streams) Run(ctx context.Context) {
 			_ = s.catchUp(ctx, nil) // the next round tries again
 		}
 	})
-	s.credentials.store.Follow(ctx, store.Follower{Collections: []string{s.credentials.credentials.Name()}, CatchUp: s.catchUp})
+	s.credentials.store.Follow(ctx, store.Follower{Collections: []string{s.credentials.credentials.Name()}, Patient: true, CatchUp: s.catchUp})
 }
 
 func (s *Streams) catchUp(ctx context.Context, changed []bson.RawValue) error {

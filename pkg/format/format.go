@@ -142,7 +142,7 @@ func migrate(ctx context.Context, s *store.Store, log *slog.Logger) error {
 // Watch calls stop if an open store becomes unfit, as when a newer replica
 // upgrades it. It returns when ctx ends.
 func Watch(ctx context.Context, s *store.Store, stop func(error)) {
-	s.Follow(ctx, store.Follower{Collections: []string{Collection}, CatchUp: func(ctx context.Context, _ []bson.RawValue) error {
+	s.Follow(ctx, store.Follower{Collections: []string{Collection}, Patient: true, CatchUp: func(ctx context.Context, _ []bson.RawValue) error {
 		r, err := Read(ctx, s)
 		if unfit := r.Check(); unfit != nil {
 			stop(unfit)

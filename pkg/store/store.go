@@ -39,7 +39,7 @@ type Store struct {
 	Restores Restores
 
 	log    *slog.Logger
-	stream sharedStream
+	stream *sharedStream
 	// presence holds a context that has ended while the server is away.
 	presence atomic.Pointer[context.Context]
 }
@@ -56,7 +56,7 @@ func Open(ctx context.Context, uri, database string, log *slog.Logger) (*Store, 
 	if err != nil {
 		return nil, fmt.Errorf("read the MongoDB address: %w", err)
 	}
-	s := &Store{Database: client.Database(database), log: log}
+	s := &Store{Database: client.Database(database), log: log, stream: newSharedStream()}
 	for {
 		err := AwaitPrimary(ctx, client, settings)
 		if err == nil {

@@ -16,10 +16,19 @@ import (
 
 // sharedStream is the one change stream of all a process's followers. MongoDB
 // reads every write for each open stream, wanted or not, so more would slow it.
+// For the same reason it is opened only once somebody is in a hurry.
 type sharedStream struct {
+	hurried chan struct{} // closed by hurry
+	hurry   func()
+
 	mu      sync.Mutex
 	inboxes []*inbox
 	stop    func() // ends the stream and waits for it
+}
+
+func newSharedStream() *sharedStream {
+	hurried := make(chan struct{})
+	return &sharedStream{hurried: hurried, hurry: sync.OnceFunc(func() { close(hurried) })}
 }
 
 func (s *sharedStream) subscribe(store *Store, in *inbox) {
@@ -46,6 +55,7 @@ func (s *sharedStream) reopen(store *Store, inboxes []*inbox) {
 		return
 	}
 	running.Go(func() {
+		s.remind(ctx, inboxes)
 		for pause := 10 * time.Millisecond; wake.Sleep(ctx, pause); pause = time.Second { // followers start together
 			err := store.relay(ctx, inboxes)
 			for _, in := range inboxes {
@@ -56,6 +66,22 @@ func (s *sharedStream) reopen(store *Store, inboxes []*inbox) {
 			}
 		}
 	})
+}
+
+// remind has the followers look for themselves every second, until somebody is in a hurry.
+func (s *sharedStream) remind(ctx context.Context, inboxes []*inbox) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-s.hurried:
+			return
+		case <-time.After(time.Second):
+			for _, in := range inboxes {
+				in.reset(true)
+			}
+		}
+	}
 }
 
 func (s *Store) relay(ctx context.Context, inboxes []*inbox) error {

@@ -20,10 +20,18 @@ type Follower struct {
 	CatchUp func(ctx context.Context, changed []bson.RawValue) error
 	// Lost, if set, is called when changes stop being reported.
 	Lost func()
+	// Patient is set if, until Hurry is called, it is enough to be told each second that anything may have changed.
+	Patient bool
 }
+
+// Hurry has all the process's followers told of each change at once, from now on.
+func (s *Store) Hurry() { s.stream.hurry() }
 
 // Follow reports changes until ctx ends.
 func (s *Store) Follow(ctx context.Context, f Follower) {
+	if !f.Patient {
+		s.Hurry()
+	}
 	in := &inbox{collections: f.Collections, news: wake.NewSignal()}
 	s.stream.subscribe(s, in)
 	defer s.stream.unsubscribe(s, in)

@@ -80,7 +80,7 @@ func (all *listeners) wake(rung bool, owners ...string) {
 // Run commits messages, and wakes the listeners that a change concerns, until ctx ends.
 func (c *Chats) Run(ctx context.Context) {
 	server.RunAll(ctx, c.queue.Run, func(ctx context.Context) {
-		c.store.Follow(ctx, store.Follower{Collections: []string{c.bells.Name(), c.messages.Name()}, CatchUp: c.catchUp})
+		c.store.Follow(ctx, store.Follower{Collections: []string{c.bells.Name(), c.messages.Name()}, Patient: true, CatchUp: c.catchUp})
 	})
 }
 

@@ -66,7 +66,7 @@ const (
 
 // follow notes whose profile or likes have changed, until ctx ends.
 func (m *model) follow(ctx context.Context) {
-	m.store.Follow(ctx, store.Follower{Collections: []string{people.Collection, keep.Likes}, CatchUp: func(_ context.Context, changed []bson.RawValue) error {
+	m.store.Follow(ctx, store.Follower{Collections: []string{people.Collection, keep.Likes}, Patient: true, CatchUp: func(_ context.Context, changed []bson.RawValue) error {
 		m.noting.Lock()
 		defer m.noting.Unlock()
 		if changed == nil || m.stale == nil {
@@ -106,6 +106,7 @@ func (m *model) current(ctx context.Context, changed []string) (_ *graph, err er
 			m.loaded = time.Time{}
 		}
 	}()
+	m.store.Hurry() // there is now a copy to keep current
 	stale := m.takeStale(changed)
 	if stale == nil {
 		m.tastes, m.articles, m.latest = map[string]taste{}, map[article.ID]*outline{}, [articlelog.Kinds][]article.ID{}

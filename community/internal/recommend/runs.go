@@ -25,7 +25,7 @@ const runBatch = 256
 func (r *Recommender) Run(ctx context.Context) {
 	work := wake.NewSignal()
 	server.RunAll(ctx, r.model.follow, r.schedule, func(ctx context.Context) {
-		r.store.Follow(ctx, store.Follower{Collections: []string{r.records.Name()}, CatchUp: func(context.Context, []bson.RawValue) error {
+		r.store.Follow(ctx, store.Follower{Collections: []string{r.records.Name()}, Patient: true, CatchUp: func(context.Context, []bson.RawValue) error {
 			work.Raise()
 			return nil
 		}})

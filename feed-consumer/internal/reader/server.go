@@ -35,7 +35,7 @@ type Server struct {
 
 // Run tells the connections of new documents, from any replica, until ctx ends.
 func (s *Server) Run(ctx context.Context) {
-	s.Store.Follow(ctx, store.Follower{Collections: []string{document.Collection}, CatchUp: func(context.Context, []bson.RawValue) error {
+	s.Store.Follow(ctx, store.Follower{Collections: []string{document.Collection}, Patient: true, CatchUp: func(context.Context, []bson.RawValue) error {
 		for signal := range s.listening.Range {
 			signal.(wake.Signal).Raise()
 		}
