@@ -2,14 +2,19 @@ package e2e
 
 import (
 	"crypto/tls"
+	"errors"
 	"fmt"
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/gorilla/websocket"
 
+	"github.com/newslett/newslett/e2e/harness"
 	"github.com/newslett/newslett/pkg/api"
+	"github.com/newslett/newslett/pkg/wake"
 )
 
 func needsHeavy(t *testing.T) {
@@ -133,5 +138,56 @@ func TestLimitsOfOneAddressInPublicMode(t *testing.T) {
 		m.holds("thousands of requests", 6, "max-request-rate", counted(1, func(int) error {
 			return counted(2, func(int) error { return m.Call(m.ctx, "GET", api.SamplePath, nil, nil) })(1000)
 		}))
+	}
+}
+
+func TestLimitsOfAChatsHistory(t *testing.T) {
+	needsHeavy(t)
+	defer parallel(t)()
+	m := serveMeasured(t)
+	host, guest := m.join("host"), m.join("guest")
+	host.befriend(guest)
+	chat := host.bring(guest, "")
+	first := host.say(chat, "first")
+	say := counted(64, func(int) error { return errorOf(host.SendChatMessage(m.ctx, chat, "more")) })
+	m.holds("a chat's messages", 100_000, "dropped", func(size int) error {
+		if err := say(size - 1); err != nil {
+			return err
+		}
+		for cursor := ""; ; {
+			page, err := host.ChatMessages(m.ctx, chat, 100, cursor)
+			switch {
+			case err != nil || page.Messages[0].ID == first:
+				return err
+			case page.Next == nil:
+				return errors.New("the first was dropped")
+			}
+			cursor = *page.Next
+		}
+	})
+}
+
+func TestLimitsOfFetchesAtOnce(t *testing.T) {
+	needsHeavy(t)
+	defer parallel(t)()
+	for _, c := range []struct{ feeds, hosts, want int }{{32, 32, 32}, {33, 33, 32}, {4, 1, 4}, {5, 1, 4}} {
+		m, sites := serveMeasured(t), make([]*harness.Site, c.hosts)
+		for i := range sites {
+			sites[i] = newSite(t)
+		}
+		var asked, beforeAnyAnswer atomic.Int64
+		var list strings.Builder
+		for i := range c.feeds {
+			fmt.Fprintf(&list, `<outline xmlUrl="%s" text="%d"/>`, sites[i%c.hosts].Handle(fmt.Sprint("/", i), func(w http.ResponseWriter, req *http.Request) {
+				asked.Add(1)
+				wake.Sleep(req.Context(), time.Second) // any longer, and a request could count as late and give up its place
+				beforeAnyAnswer.CompareAndSwap(0, asked.Load())
+				fmt.Fprint(w, rss())
+			}), i)
+		}
+		must(m.ImportOPML(m.ctx, strings.NewReader("<opml><body>"+list.String()+"</body></opml>"), ""))
+		if result := must(m.Refresh(m.ctx, "")); result.Feeds != c.feeds || result.Failed > 0 || beforeAnyAnswer.Load() != int64(c.want) {
+			t.Errorf("%d feeds on %d hosts: %+v, and %d at once, want %d", c.feeds, c.hosts, result, beforeAnyAnswer.Load(), c.want)
+		}
 	}
 }

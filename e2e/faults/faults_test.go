@@ -18,6 +18,10 @@ import (
 // short one shares its machine with other tests.
 const resumeLimit = 15 * time.Second
 
+// A frozen primary keeps its connections open, and MongoDB's other members wait
+// on them before and after the election. No promise covers that, so it has a limit of its own.
+const frozenPrimary, frozenPrimaryLimit = "pause the primary", 45 * time.Second
+
 func TestFaultsLoseNothingAndRepeatNothing(t *testing.T) {
 	c := newCluster(t, tempo{writeEvery: 400 * time.Millisecond, pollEvery: time.Second, checkpointEvery: 3 * time.Second})
 	r := &run{traffic: newTraffic(c), dice: rand.New(rand.NewPCG(*seed, 0)), slowest: map[string]time.Duration{}}
@@ -71,7 +75,7 @@ func (r *run) round() []fault {
 		{"roll the oplog over", r.outlastOplog},
 	}
 	if *length > 0 {
-		faults = append(faults, fault{"pause the primary", func() { r.pause(r.store.primary().node); r.store.primary() }})
+		faults = append(faults, fault{frozenPrimary, func() { r.pause(r.store.primary().node); r.store.primary() }})
 		for _, service := range harness.Services {
 			faults = append(faults, fault{"kill a " + service, func() { r.kill(r.elder(service)) }}, fault{"pause a " + service, func() { r.pause(r.elder(service)) }})
 		}
@@ -178,8 +182,11 @@ func (r *run) resumed(since time.Time, counts func(*reader) bool) {
 	}) || r.stuck
 	took := time.Since(since).Round(100 * time.Millisecond)
 	r.slowest[r.fault] = max(r.slowest[r.fault], took)
-	say := r.t.Logf
-	if r.stuck || *length > 0 && took > resumeLimit {
+	say, limit := r.t.Logf, resumeLimit
+	if r.fault == frozenPrimary {
+		limit = frozenPrimaryLimit
+	}
+	if r.stuck || *length > 0 && took > limit {
 		say = r.t.Errorf
 	}
 	say("%s %s: waited %v for work to resume, last for %q", since.Format(time.TimeOnly), r.fault, took, last)
