@@ -83,31 +83,52 @@ class Walk:
         self.likers, self.article_out = likers, damp(degrees(likers), t["ArticleDamping"])
         self.to_members = scaled(self.article_out, likers, liking)
         self.to_friends = scaled(t["FriendShare"] * friendly, friends, friendly)
-        self.to_liked = scaled(liking, likes, damp(degrees(likers) + t["PopularityFloor"], t["PopularityDamping"]))
+        self.liked_in = damp(degrees(likers) + t["PopularityFloor"], t["PopularityDamping"])
         self.to_filed = scaled(np.ones(filed.shape[1], np.float32), by_category, damp(degrees(likers) + 1, -t["Appeal"]))
         self.category_out = damp(degrees(by_category), t["CategoryDamping"]) * (degrees(by_category) > 0)
         self.wanted = scaled(self.trust / np.maximum(likes @ degrees(filed), 1), likes @ filed) + scaled(
             (1 - self.trust) / np.maximum(degrees(interests), 1), interests
         )
+        self.pairs, self.passed = self.circles()
+
+    def circles(self) -> tuple[Array, Array]:
+        """Return how many pairs like each article, and how much they pass to each other by their other likes."""
+        likers, size = self.likers.copy(), np.minimum(degrees(self.likers), self.t["CircleSize"])
+        place = np.arange(likers.nnz) - np.repeat(likers.indptr[:-1], np.diff(likers.indptr))
+        likers.data[place >= self.t["CircleSize"]] = 0
+        shared, pairs = scaled(size > 1, likers), size * (size - 1)
+        shared.eliminate_zeros()
+        shared = shared @ self.likes
+        shared.data *= shared.data - 1
+        return pairs, np.maximum(shared @ self.article_out - pairs * self.article_out, 0)
+
+    def reach_members(self, likes: Array, block: slice) -> Array:
+        size, members = likes.shape[0], self.likes.shape[0]
+        alike = without(likes @ self.to_members, np.eye(size, members, block.start, bool))
+        any_alike = alike @ np.ones(members, np.float32) > 0
+        return alike + scaled(greatest(alike) / np.where(any_alike, self.trust[block], 1), self.to_friends[block])
 
     def rank(self, block: slice) -> Array:
         t, likes, trust, wanted = self.t, self.likes[block], self.trust[block], self.wanted[block]
         size, members = likes.shape[0], self.likes.shape[0]
-        alike = without(likes @ self.to_members, np.eye(size, members, block.start, bool))
-        any_alike = alike @ np.ones(members, np.float32) > 0
-        alike += scaled(greatest(alike) / np.where(any_alike, trust, 1), self.to_friends[block])
-        nodes, weights = heaviest(alike, t["Members"] + 1)
+        nodes, weights = heaviest(self.reach_members(likes, block), t["Members"] + 1)
         first_out = np.arange(size), weights.argmin(1)
         cut, weights[first_out] = t["Cut"] * weights[first_out], 0
         weights = np.sqrt(np.maximum(weights - cut[:, None], 0))
+        by_members = rows_of(nodes, weights / np.maximum(weights.sum(1, keepdims=True), 1e-30), members) @ self.likes
+        uncovered = likes + t["Covering"] * likes.multiply(by_members)
+        uncovered.data **= -2
+        alike = self.reach_members(uncovered, block)
 
         liked = likes.astype(bool).toarray()
-        by_members = without(rows_of(nodes, weights, members) @ self.to_liked, liked)
+        by_members.data *= self.liked_in[by_members.indices]
+        by_members = without(by_members, liked)
         topics = heaviest(scaled(np.ones(size, np.float32), wanted, self.category_out), t["Categories"])
         by_topic = without(rows_of(*topics, wanted.shape[1]) @ self.to_filed, liked)
         share = (t["CategoryShare"] + (1 - trust) * t["NewcomerShare"]) * greatest(by_members) / greatest(by_topic)
         nodes, weights = heaviest(by_members + scaled(share, by_topic), t["Articles"])
         start = self.echo(nodes, weights, alike, degrees(likes))
+        start -= t["Circles"] * trust[:, None] * np.log1p(self.closeness(nodes, weights))
         order = np.argsort(-self.balance(nodes, start, wanted, trust), axis=1)[:, :CUT_OFF]
         return np.take_along_axis(nodes, order, 1)
 
@@ -115,15 +136,21 @@ class Walk:
         """Return the logarithms of the weights, as those who like each article correct them."""
         t, articles = self.t, self.likers.shape[0]
         relative = weights / np.maximum(weights.max(1, keepdims=True), 1e-30)
-        back = (rows_of(nodes, relative ** np.float32(t["Focus"]) * self.article_out[nodes], articles) @ self.likers).toarray()
+        back = (rows_of(nodes, relative * self.article_out[nodes], articles) @ self.likers).toarray()
         there = alike.toarray()
-        sent, reached = there.sum(1, keepdims=True), np.maximum((back > 0).sum(1, keepdims=True, dtype=np.float32), 1)
-        back *= sent / np.maximum(back.sum(1, keepdims=True), 1e-30)
-        lack = (there - back) / np.maximum(there + back + t["EchoSmoothing"] * sent / reached, 1e-30)
+        back *= there.sum(1, keepdims=True) / np.maximum(back.sum(1, keepdims=True), 1e-30)
+        lack = (there - back) / np.maximum(there + back, 1e-30)
         ranked, rows = np.unique(nodes, return_inverse=True)
         summed = (self.likers[ranked] @ lack.T)[rows.reshape(nodes.shape), np.arange(len(nodes))[:, None]]
         correction = (t["Echo"] * likes / (likes + t["EchoLikes"]))[:, None] * summed / (degrees(self.likers)[nodes] + t["EchoFloor"])
         return np.log(np.maximum(relative, 1e-30)) + correction
+
+    def closeness(self, nodes: Array, weights: Array) -> Array:
+        """Return how close each article's circle is, where 1 is usual among those that are ranked."""
+        pairs, passed, floor = self.pairs[nodes] * (weights > 0), self.passed[nodes] * (weights > 0), self.t["CircleFloor"]
+        size = np.maximum(pairs + floor, 1)
+        usual = (passed / size).sum(1, keepdims=True) / np.maximum((pairs / size).sum(1, keepdims=True), 1e-30)
+        return np.where(usual > 0, (passed / np.maximum(usual, 1e-30) + floor) / size, 0)
 
     def balance(self, nodes: Array, start: Array, wanted: Array, trust: Array) -> Array:
         """Return the logarithms, balanced. Each member's categories are columns of their own."""

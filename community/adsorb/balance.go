@@ -22,18 +22,17 @@ func (w *Walker) echo() {
 	w.start = w.start[:0]
 	w.echoed.empty()
 	for _, l := range w.ranking {
-		level := math.Log(float64(l.Weight) / float64(top))
-		weight := float32(math.Exp(t.Focus*level)) * w.articleOut[l.Node]
+		weight := l.Weight / top * w.articleOut[l.Node]
 		w.echoed.pour(weight, w.likers[l.Node]...)
-		w.start, returned = append(w.start, level), returned+weight*float32(len(w.likers[l.Node]))
+		w.start, returned = append(w.start, math.Log(float64(l.Weight/top))), returned+weight*float32(len(w.likers[l.Node]))
 	}
 	if sent == 0 || returned == 0 {
 		return
 	}
-	lack, scale, smoothing := w.echoed.weights, sent/returned, float32(t.EchoSmoothing)*sent/float32(len(w.echoed.reached))
+	lack, scale := w.echoed.weights, sent/returned
 	for _, m := range w.echoed.reached {
 		there, back := w.alike.weights[m], lack[m]*scale
-		lack[m] = (there - back) / (there + back + smoothing)
+		lack[m] = (there - back) / (there + back)
 	}
 	likes := float64(len(w.members[w.member].Likes))
 	strength := t.Echo * likes / max(likes+t.EchoLikes, 1)

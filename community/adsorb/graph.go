@@ -18,7 +18,7 @@ type Article struct {
 	Freshness float64
 }
 
-// Graph does not change, and several Walkers can share it.
+// Graph's nodes and edges do not change, and several Walkers can share it.
 type Graph struct {
 	tuning   Tuning
 	members  []Member
@@ -27,16 +27,18 @@ type Graph struct {
 	likers, filed [][]Node
 
 	// An edge's weight is a factor of the node that it leaves times one of the node that it enters.
-	liking               []float32 // a member's, on a like, whichever way
+	liking               []float32 // a member's, from an article that they like
 	articleOut, likedIn  []float32 // an article's, to and from those who like it
 	categoryOut, filedIn []float32 // from a category to an article in it
 	friendly             []float32 // at both ends of a friendship
 	freshness            []float32 // on all that enters an article
+
+	circles []circle // by article
 }
 
 // New returns the graph, which keeps the slices.
 func New(members []Member, articles []Article, categories int, t Tuning) *Graph {
-	g := &Graph{tuning: t, members: members, articles: articles}
+	g := &Graph{tuning: t, members: members, articles: articles, circles: make([]circle, len(articles))}
 	g.likers = reverse(len(members), len(articles), func(m int) []Node { return members[m].Likes })
 	g.filed = reverse(len(articles), categories, func(a int) []Node { return articles[a].Categories })
 	for _, m := range members {

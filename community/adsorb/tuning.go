@@ -8,7 +8,7 @@ type Tuning struct {
 
 	// ArticleDamping makes a like that few share say more about who is alike.
 	ArticleDamping float64
-	// MemberDamping makes a like count for less the more of them its member has, both ways.
+	// MemberDamping makes it say less the more likes the other member has.
 	MemberDamping float64
 	// FriendShare is what a friend gets, where the most alike member gets 1. FriendDamping applies to both ends.
 	FriendShare, FriendDamping float64
@@ -26,16 +26,20 @@ type Tuning struct {
 	// Appeal favours the liked articles of a category.
 	Appeal float64
 
-	// Only so many Articles are ranked. They pass their weight, to the power of Focus, back to members and categories.
+	// Only so many Articles are ranked. They pass their weight back to members and categories.
 	Articles int
-	Focus    float64
 	// Echo is how much those who like an article correct it, as if it had EchoFloor more of them who were
 	// indifferent. A few likes say little, so for a member with EchoLikes it is halved.
 	Echo, EchoFloor, EchoLikes float64
-	// EchoSmoothing is a weight too small to matter, where the average member has 1.
-	EchoSmoothing float64
-	// Balance is how much its categories do, and Smoothing a share too small to matter.
-	Balance, Smoothing float64
+	// In the echo, a like that a share s of the Members have counts 1/(1 + Covering × s)².
+	Covering float64
+	// Circles is how much an article loses if those who like it like much else in common. It is judged
+	// by CircleSize of them at most, as if they made CircleFloor more pairs of the usual closeness.
+	Circles, CircleFloor float64
+	CircleSize           int
+	// Balance is how much its categories correct an article, which passes them its weight to the
+	// power of Focus. Smoothing is a share too small to matter.
+	Balance, Focus, Smoothing float64
 	// Balancing stops after MaxRounds, or once no weight's logarithm moves by more than Tolerance.
 	MaxRounds int
 	Tolerance float64
@@ -43,9 +47,10 @@ type Tuning struct {
 
 // Default was tuned on validation splits of Last.fm's listeners, as docs/performance.md describes.
 var Default = Tuning{
-	EvenLikes: 3, ArticleDamping: 0.85, MemberDamping: 0.35, FriendShare: 1.2, FriendDamping: 0.25,
-	Members: 200, Cut: 0.98, PopularityDamping: 0.25, PopularityFloor: 6,
-	Categories: 10, CategoryShare: 0.08, NewcomerShare: 0.5, CategoryDamping: 0.5, Appeal: 0.25,
-	Articles: 130, Focus: 1.3, Echo: 5.5, EchoFloor: 13, EchoLikes: 20, EchoSmoothing: 2.7,
-	Balance: 0.85, Smoothing: 0.03, MaxRounds: 15, Tolerance: 0.1,
+	EvenLikes: 3, ArticleDamping: 0.75, MemberDamping: 0.2, FriendShare: 1.8, FriendDamping: 0.3,
+	Members: 150, Cut: 0.98, PopularityDamping: 0.2, PopularityFloor: 60,
+	Categories: 10, CategoryShare: 0.05, NewcomerShare: 0.85, CategoryDamping: 0.5, Appeal: 0.35,
+	Articles: 220, Focus: 1.55, Echo: 5.8, EchoFloor: 27, EchoLikes: 55,
+	Balance: 0.48, Smoothing: 0.01, MaxRounds: 15, Tolerance: 0.1,
+	Covering: 10, Circles: 0.8, CircleFloor: 120, CircleSize: 100,
 }

@@ -27,6 +27,8 @@ type Walker struct {
 	byMembers, byTopic *pool
 	// byTopicShare turns what an article has by topic into its part of byMembers.
 	byTopicShare float32
+	// shared is how many of the circle that is being measured like each article.
+	shared *pool
 
 	labels, ranking []Label
 	// start and level are the logarithms of the ranking's weights, before and while it is balanced.
@@ -36,7 +38,8 @@ type Walker struct {
 // NewWalker returns a walker on the graph.
 func (g *Graph) NewWalker() *Walker {
 	return &Walker{Graph: g, wanted: newPool(len(g.filed)), served: newPool(len(g.filed)), topics: newPool(len(g.filed)),
-		alike: newPool(len(g.members)), echoed: newPool(len(g.members)), byMembers: newPool(len(g.articles)), byTopic: newPool(len(g.articles))}
+		alike: newPool(len(g.members)), echoed: newPool(len(g.members)),
+		byMembers: newPool(len(g.articles)), byTopic: newPool(len(g.articles)), shared: newPool(len(g.articles))}
 }
 
 // Share does the jobs from 0 up to a count on all cores, each core with a walker of its own.
@@ -61,9 +64,13 @@ func (w *Walker) Rank(member Node, unwanted func(article Node) bool) []Label {
 	m := &w.members[member]
 	w.member, w.trust = member, float32(float64(len(m.Likes))/(float64(len(m.Likes))+w.tuning.EvenLikes))
 	w.reachCategories(m)
+	w.byMembers.empty()
 	w.reachMembers(m)
+	w.passOn()
+	w.reachMembers(m) // again, for the echo: now mostly by the likes that those members lack
 	w.reachArticles(m, unwanted)
 	w.echo()
+	w.discountCircles()
 	w.balance()
 	return w.ranking
 }
@@ -82,10 +89,12 @@ func (w *Walker) reachCategories(m *Member) {
 }
 
 // reachMembers passes the label to whoever likes the same articles, and to friends.
+// A like passes on less, the more of the label has come back to it.
 func (w *Walker) reachMembers(m *Member) {
 	w.alike.empty()
 	for _, a := range m.Likes {
-		w.alike.pour(w.articleOut[a], w.likers[a]...)
+		covered := 1 + float32(w.tuning.Covering)*w.byMembers.weights[a]
+		w.alike.pour(w.articleOut[a]/(covered*covered), w.likers[a]...)
 	}
 	w.alike.drop(w.member)
 	toFriends := float32(w.tuning.FriendShare) * w.friendly[w.member]
@@ -97,17 +106,22 @@ func (w *Walker) reachMembers(m *Member) {
 	}
 }
 
-// reachArticles has the heaviest members and categories pass the label on, and ranks the heaviest articles.
+// passOn has the heaviest members pass the label on to their likes. One that they all like gets 1.
+func (w *Walker) passOn() {
+	var next, total float32
+	w.labels, next = w.alike.heaviest(w.labels[:0], w.tuning.Members, nil)
+	for i, l := range w.labels {
+		weight := float32(math.Sqrt(float64(l.Weight) - w.tuning.Cut*float64(next)))
+		w.labels[i].Weight, total = weight, total+weight
+	}
+	for _, l := range w.labels {
+		w.byMembers.pour(l.Weight/total, w.members[l.Node].Likes...)
+	}
+}
+
+// reachArticles has the heaviest categories pass the label on too, and ranks the heaviest articles.
 func (w *Walker) reachArticles(m *Member, unwanted func(Node) bool) {
 	t := &w.tuning
-	w.byMembers.empty()
-	var next float32
-	w.labels, next = w.alike.heaviest(w.labels[:0], t.Members, nil)
-	for _, l := range w.labels {
-		weight := float64(l.Weight) - t.Cut*float64(next)
-		w.byMembers.pour(float32(math.Sqrt(weight))*w.liking[l.Node], w.members[l.Node].Likes...)
-	}
-
 	w.topics.empty()
 	for _, c := range w.wanted.reached {
 		if len(w.filed[c]) > 0 {

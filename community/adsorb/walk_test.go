@@ -22,8 +22,8 @@ func in(categories ...Node) Article { return Article{Categories: categories, Fre
 //
 // Members: article 0 gives a third to each who likes it, so 2 gets 1/3 × 1/2 and 3 gets 1/3 × 1/4.
 // The friend gets 2.5 × (1/6)/(1/2) × 1/2 = 5/12. Member 3 is left out, and cuts the others to
-// 4/12 and 1/12, whose roots are as 2 to 1. So article 1 gets 2 × 1, and article 2 gets
-// 1 × 1/2 × 1/2, which is an eighth of that.
+// 4/12 and 1/12, whose roots are as 2 to 1. So article 1 gets 2, and article 2, with its
+// two likes, gets 1 × 1/2, which is a quarter of that.
 //
 // Categories: each is wanted by 1/2, so 0 passes on 1/4 and 1 passes on 1/8. Times its likes
 // plus one, article 2 gets 9/8, 3 and 4 get 2/8, and 5 gets 1/8. The best is scaled to
@@ -42,7 +42,7 @@ func TestTheWeightsOfATinyGraph(t *testing.T) {
 	}).NewWalker()
 	for range 2 { // a walk leaves nothing behind
 		w.Rank(3, nil)
-		expectRanking(t, w.Rank(0, nil), []Label{{1, 1}, {2, 1.0/8 + 9.0/16}, {3, 1.0 / 8}, {5, 1.0 / 16}, {4, 1.0 / 32}})
+		expectRanking(t, w.Rank(0, nil), []Label{{1, 1}, {2, 1.0/4 + 9.0/16}, {3, 1.0 / 8}, {5, 1.0 / 16}, {4, 1.0 / 32}})
 	}
 	for article, want := range map[Node][2]int{1: {int(Friend), 1}, 2: {int(Taste), 0}, 3: {int(Interest), 1}} {
 		if path, via := w.Explain(article); [2]int{int(path), int(via)} != want {
@@ -58,8 +58,30 @@ func TestTheWeightsOfATinyGraph(t *testing.T) {
 // (1/2 - 1/3) / (1/2 + 1/3) = 1/5, and member 3 lacks -1. One like halves the echo.
 func TestThoseWhoLikeAnArticleCorrectIt(t *testing.T) {
 	members := []Member{{Likes: []Node{0}}, {Likes: []Node{0, 1}}, {Likes: []Node{0, 2}}, {Likes: []Node{2}}}
-	w := New(members, []Article{in(), in(), in()}, 0, Tuning{EvenLikes: 1, Members: 2, Articles: 2, Focus: 1, Echo: 2, EchoLikes: 1}).NewWalker()
+	w := New(members, []Article{in(), in(), in()}, 0, Tuning{EvenLikes: 1, Members: 2, Articles: 2, Echo: 2, EchoLikes: 1}).NewWalker()
 	expectRanking(t, w.Rank(0, nil), []Label{{1, float32(math.Exp(1.0 / 5))}, {2, float32(math.Exp((1.0/5 - 1) / 2))}})
+}
+
+// Members 1, 2 and 3 pass on a third each, so article 2 gets twice what 3 does. The likes get 2/3 and 1/3
+// back, and then give members 1 and 2 a ninth each, and member 3 a quarter. The echo shares that 17/36
+// out as 2 to 2 to 1. So the first two lack (10 - 17) / (10 + 17), and the third (45 - 17) / (45 + 17).
+func TestALikeThatFewAlikeMembersHaveCountsMoreInTheEcho(t *testing.T) {
+	members := []Member{{Likes: []Node{0, 1}}, {Likes: []Node{0, 2}}, {Likes: []Node{0, 2}}, {Likes: []Node{1, 3}}}
+	w := New(members, []Article{in(), in(), in(), in()}, 0, Tuning{Members: 3, Articles: 2, Echo: 1, Covering: 3}).NewWalker()
+	for range 2 {
+		expectRanking(t, w.Rank(0, nil), []Label{{3, float32(math.Exp(14.0/31) / 2)}, {2, float32(math.Exp(-7.0 / 27))}})
+	}
+}
+
+// Articles 1 and 2 start level. The two who like 1 have one other like in common, and the first two
+// who like 2 have two, so 3/2 is usual. With as many usual pairs again, their closeness is
+// (2/3 + 1) / 2 and (4/3 + 1) / 2. Circles × trust is 1, so each is divided by 1 more than that.
+func TestTheArticlesOfACloseCircleAreDiscounted(t *testing.T) {
+	members := []Member{{Likes: []Node{0}}, {Likes: []Node{0, 1}}, {Likes: []Node{0, 1}}, {Likes: []Node{0, 2, 3}}, {Likes: []Node{0, 2, 3}}, {Likes: []Node{2}}}
+	w := New(members, []Article{in(), in(), in(), in()}, 0, Tuning{EvenLikes: 1, Members: 4, Articles: 2, Circles: 2, CircleFloor: 2, CircleSize: 2}).NewWalker()
+	for range 2 {
+		expectRanking(t, w.Rank(0, func(a Node) bool { return a == 3 }), []Label{{1, 6.0 / 11}, {2, 6.0 / 13}})
+	}
 }
 
 // The member wants two categories as 3 to 1, and two articles start level. Each round halves the
