@@ -4,6 +4,7 @@ import (
 	"iter"
 	"net/url"
 	"strings"
+	"sync"
 
 	"github.com/newslett/newslett/pkg/text"
 )
@@ -48,28 +49,51 @@ type Document struct {
 
 // Analyze splits the article into words.
 func (a *Article) Analyze() *Document {
-	d := &Document{
+	d, written := a.Wordless(), scratch.Get().(*[]string)
+	defer scratch.Put(written)
+	for f := range Feed {
+		*written = a.AppendWritten((*written)[:0], f)
+		d.Words[f] = text.AppendWords(nil, d.LanguageOf(f), *written)
+	}
+	return d
+}
+
+var scratch = sync.Pool{New: func() any { return new([]string) }}
+
+// Wordless returns all of the article's document but its words.
+func (a *Article) Wordless() *Document {
+	return &Document{
 		ID: a.ID, Source: a.Source, Date: a.Date().Unix(), Arrived: a.Arrived.Unix(),
 		Backfill: a.Backfill, CopyOf: a.CopyOf, Language: text.LanguageOf(a.Language),
 	}
-	d.Words[Text] = text.Words(d.Language, a.Text)
-	d.Words[Title] = text.Words(d.Language, a.Title)
+}
 
-	for i, author := range a.Authors {
-		if i > 0 {
-			d.Words[Author] = append(d.Words[Author], text.WordOf(text.Unstemmed, ";")) // no phrase spans two people
+// AppendWritten appends the words of a field as they are written.
+func (a *Article) AppendWritten(written []string, f Field) []string {
+	switch f {
+	case Text:
+		written = text.AppendTokens(written, a.Text)
+	case Title:
+		written = text.AppendTokens(written, a.Title)
+	case Author:
+		for i, author := range a.Authors {
+			if i > 0 {
+				written = append(written, ";") // no phrase spans two people
+			}
+			written = text.AppendTokens(written, author)
 		}
-		d.Words[Author] = append(d.Words[Author], text.Words(text.Unstemmed, author)...)
-	}
-	for _, category := range a.Categories {
-		d.Words[Category] = append(d.Words[Category], text.WordOf(text.Unstemmed, Label(category)))
-	}
-	if link, err := url.Parse(a.Link); err == nil && len(link.Hostname()) <= maxHostName {
-		for site := link.Hostname(); site != ""; _, site, _ = strings.Cut(site, ".") {
-			d.Words[Site] = append(d.Words[Site], text.WordOf(text.Unstemmed, site))
+	case Site:
+		if link, err := url.Parse(a.Link); err == nil && len(link.Hostname()) <= maxHostName {
+			for site := link.Hostname(); site != ""; _, site, _ = strings.Cut(site, ".") {
+				written = append(written, site)
+			}
+		}
+	case Category:
+		for _, category := range a.Categories {
+			written = append(written, Label(category))
 		}
 	}
-	return d
+	return written
 }
 
 // Label is the spelling under which a category or a feed's name is matched.

@@ -88,27 +88,30 @@ func (l *Log) RewriteEvents(ctx context.Context) error { return l.rewriteEvents(
 
 func (l *Log) rewriteEvents(ctx context.Context, filter bson.M) error {
 	return store.Each(ctx, l.events, filter, func(e *storedEvent) error {
-		documents, err := l.Reanalyze(ctx, e.First, e.Last)
+		articles, err := l.between(ctx, e.First, e.Last)
 		if err != nil {
 			return err
 		}
-		e.setDocuments(documents)
+		e.setArticles(articles)
 		_, err = l.events.ReplaceOne(ctx, bson.M{"_id": e.First}, e)
 		return err
 	})
 }
 
-// setDocuments fills in all that follows from the documents alone.
+// setArticles fills in all that follows from the articles alone, and counts the
+// words of their titles and texts. It leaves stemming to those who read the event.
 //
-// Tokens holds, for each document, its source, date, arrival, backfill flag and
+// Tokens holds, for each article, its source, date, arrival, backfill flag and
 // language, then each field's length and words. A word is spelled out once, after a zero; later it
 // is its number among those spelled out, from 1.
-func (e *storedEvent) setDocuments(documents []*article.Document) {
+func (e *storedEvent) setArticles(articles []*article.Article) (words int) {
 	e.Analyzer, e.Sources, e.Tokens = text.Version, nil, nil
 	var numbering text.Numbering
 	var numbers []uint32
+	var written []string
 	var spelled uint32
-	for _, d := range documents {
+	for _, a := range articles {
+		d := a.Wordless()
 		if !slices.Contains(e.Sources, d.Source) {
 			e.Sources = append(e.Sources, d.Source)
 		}
@@ -119,12 +122,15 @@ func (e *storedEvent) setDocuments(documents []*article.Document) {
 			b[len(b)-1] = 1
 		}
 		b = binary.AppendUvarint(b, uint64(d.Language))
-		for _, words := range d.Words[:article.Feed] {
-			b = binary.AppendUvarint(b, uint64(len(words)))
-			numbers = numbering.Append(numbers[:0], words)
+		for f := range article.Feed {
+			if written = a.AppendWritten(written[:0], f); f.IsStemmed() {
+				words += len(written)
+			}
+			b = binary.AppendUvarint(b, uint64(len(written)))
+			numbers = numbering.AppendWritten(numbers[:0], d.LanguageOf(f), written)
 			for i, number := range numbers {
 				if number > spelled {
-					b, spelled = wire.AppendBytes(append(b, 0), words[i].Written), number
+					b, spelled = wire.AppendBytes(append(b, 0), written[i]), number
 				} else {
 					b = binary.AppendUvarint(b, uint64(number))
 				}
@@ -132,6 +138,7 @@ func (e *storedEvent) setDocuments(documents []*article.Document) {
 		}
 		e.Tokens = b
 	}
+	return words
 }
 
 func decodeTokens(first article.ID, tokens []byte) ([]*article.Document, error) {

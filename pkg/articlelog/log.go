@@ -5,6 +5,7 @@ package articlelog
 
 import (
 	"context"
+	"time"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
 	"go.mongodb.org/mongo-driver/v2/mongo"
@@ -90,14 +91,24 @@ func (l *Log) Identities(ctx context.Context, source article.SourceID, keys []in
 // Reanalyze returns a document for every id issued from first to last, made
 // afresh from the article. One that is erased or has expired gives an empty one.
 func (l *Log) Reanalyze(ctx context.Context, first, last article.ID) ([]*article.Document, error) {
+	articles, err := l.between(ctx, first, last)
+	documents := make([]*article.Document, len(articles))
+	for i, a := range articles {
+		documents[i] = a.Analyze()
+	}
+	return documents, err
+}
+
+// between returns an article for every id issued from first to last, which is blank if it is gone.
+func (l *Log) between(ctx context.Context, first, last article.ID) ([]*article.Article, error) {
 	restores := l.store.Restores
 	start := restores.Place(first)
-	documents := make([]*article.Document, restores.Place(last)-start+1)
-	for i := range documents {
-		documents[i] = &article.Document{ID: restores.ID(start + article.ID(i))}
+	articles := make([]*article.Article, restores.Place(last)-start+1)
+	for i := range articles {
+		articles[i] = &article.Article{ID: restores.ID(start + article.ID(i)), Language: "und", Published: time.Unix(0, 0), Arrived: time.Unix(0, 0)}
 	}
-	return documents, store.Each(ctx, l.articles, unexpired(bson.M{"$gte": first, "$lte": last}), func(a *article.Article) error {
-		documents[restores.Place(a.ID)-start] = a.Analyze()
+	return articles, store.Each(ctx, l.articles, unexpired(bson.M{"$gte": first, "$lte": last}), func(a *article.Article) error {
+		articles[restores.Place(a.ID)-start] = a
 		return nil
 	})
 }

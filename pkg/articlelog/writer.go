@@ -44,13 +44,12 @@ type Writer struct {
 
 // parcel is one caller's share of a commit.
 type parcel struct {
-	source    article.SourceID
-	seen      int
-	entries   []*Entry
-	documents []*article.Document
-	prints    []*story.Print
-	bytes     int
-	refusal   error
+	source  article.SourceID
+	seen    int
+	entries []*Entry
+	prints  []*story.Print
+	bytes   int
+	refusal error
 }
 
 // NewWriter prepares the collections. The writer calls committed after each commit.
@@ -80,8 +79,7 @@ func (w *Writer) Append(ctx context.Context, source article.SourceID, seen int, 
 				break
 			}
 			e.Source = source
-			p.entries, p.bytes = append(p.entries, e), p.bytes+size
-			p.documents, p.prints = append(p.documents, e.Analyze()), append(p.prints, story.PrintOf(&e.Article))
+			p.entries, p.prints, p.bytes = append(p.entries, e), append(p.prints, story.PrintOf(&e.Article)), p.bytes+size
 		}
 		if err := w.queue.Submit(ctx, p); err != nil {
 			return stored, fmt.Errorf("store articles: %w", err)
@@ -124,7 +122,7 @@ func (w *Writer) commit(ctx context.Context, parcels []*parcel) error {
 		}
 		var all parcel
 		for _, p := range admitted {
-			all.entries, all.documents, all.prints = append(all.entries, p.entries...), append(all.documents, p.documents...), append(all.prints, p.prints...)
+			all.entries, all.prints = append(all.entries, p.entries...), append(all.prints, p.prints...)
 		}
 		return w.insert(ctx, &all)
 	})
@@ -136,31 +134,31 @@ func (w *Writer) commit(ctx context.Context, parcels []*parcel) error {
 
 // insert gives the entries the next ids, and stores them with their event.
 func (w *Writer) insert(ctx context.Context, p *parcel) error {
-	words := 0
-	for _, d := range p.documents {
-		words += len(d.Words[article.Text]) + len(d.Words[article.Title])
-	}
-	var event storedEvent
-	event.setDocuments(p.documents)
 	last, err := w.store.Raise(ctx, Head, len(p.entries))
 	if err != nil {
 		return err
 	}
-	event.First, event.Last = article.ID(int(last)-len(p.entries)+1), article.ID(last)
-	if event.Words, err = w.store.Raise(ctx, Words, words); err != nil {
-		return err
-	}
+	event := storedEvent{First: article.ID(int(last) - len(p.entries) + 1), Last: article.ID(last)}
 	if err := w.stories.catchUp(ctx, event.First-1); err != nil {
 		return err
 	}
+	articles := make([]*article.Article, len(p.entries))
 	for i, e := range p.entries {
-		e.ID = event.First + article.ID(i)
+		articles[i], e.ID = &e.Article, event.First+article.ID(i)
 		if e.CopyOf = w.stories.memory.Add(&e.Article, p.prints[i]); e.CopyOf != 0 {
 			event.Copies = append(event.Copies, e.ID, e.CopyOf)
 		}
 	}
 	w.stories.through, w.stories.unsure = event.Last, len(p.entries)
-	if _, err := w.articles.InsertMany(ctx, p.entries); err != nil {
+
+	counted := make(chan int)
+	go func() { counted <- event.setArticles(articles) }() // while MongoDB is busy with them
+	_, err = w.articles.InsertMany(ctx, p.entries)
+	words := <-counted
+	if err != nil {
+		return err
+	}
+	if event.Words, err = w.store.Raise(ctx, Words, words); err != nil {
 		return err
 	}
 	_, err = w.events.InsertOne(ctx, &event)

@@ -74,15 +74,19 @@ func (d *dictionary) add(id article.ID, position uint32, words []*text.Word) {
 		d.earlier = slices.Grow(d.earlier, first+len(words))
 	}
 	d.earlier = d.numbering.Append(d.earlier, words)
-	for _, word := range d.numbering.Words[len(d.spellings)-1:] {
-		s := uint32(len(d.spellings))
-		d.spellings, d.latest = append(d.spellings, spelling{word, d.byFolded[word.Folded], d.byStem[word.Stem]}), append(d.latest, 0)
-		d.byFolded[word.Folded], d.byStem[word.Stem] = s, s
-	}
 	for word := first; word < len(d.earlier); word++ { // until here, each holds its spelling
 		s := d.earlier[word]
+		if int(s) == len(d.spellings) {
+			d.spell(words[word-first])
+		}
 		d.earlier[word], d.latest[s] = d.latest[s], uint32(word)
 	}
+}
+
+func (d *dictionary) spell(word *text.Word) {
+	s := uint32(len(d.spellings))
+	d.spellings, d.latest = append(d.spellings, spelling{word, d.byFolded[word.Folded], d.byStem[word.Stem]}), append(d.latest, 0)
+	d.byFolded[word.Folded], d.byStem[word.Stem] = s, s
 }
 
 // invert lists the occurrences of every spelling, far quicker than by following each chain.

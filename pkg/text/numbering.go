@@ -5,8 +5,7 @@ import "slices"
 // Numbering gives words numbers from 1, in the order in which they first come.
 // A map would do, but waits for memory one word at a time.
 type Numbering struct {
-	// Words lists them by number, from Words[0] for 1.
-	Words []*Word
+	last  uint32
 	slots []numbered // a power of two, at most half full
 }
 
@@ -18,26 +17,43 @@ type numbered struct {
 // Append appends the number of each word.
 func (n *Numbering) Append(numbers []uint32, words []*Word) []uint32 {
 	var keys [run]uint64
-	var found [run]numbered
 	for chunk := range slices.Chunk(words, run) {
-		n.reserve(len(chunk))
 		for i, w := range chunk {
 			keys[i] = w.Key
 		}
-		for i, key := range keys[:len(chunk)] {
-			found[i] = n.slots[key&uint64(len(n.slots)-1)]
+		numbers = n.appendKeys(numbers, keys[:len(chunk)])
+	}
+	return numbers
+}
+
+// AppendWritten is Append for callers that have no use for the words' forms.
+func (n *Numbering) AppendWritten(numbers []uint32, language Language, written []string) []uint32 {
+	var keys [run]uint64
+	for chunk := range slices.Chunk(written, run) {
+		for i, word := range chunk {
+			keys[i] = keyOf(language, word)
 		}
-		for i, key := range keys[:len(chunk)] {
-			if found[i].key != key {
-				slot := n.slot(key)
-				if slot.number == 0 {
-					n.Words = append(n.Words, chunk[i])
-					*slot = numbered{key, uint32(len(n.Words))}
-				}
-				found[i] = *slot
+		numbers = n.appendKeys(numbers, keys[:len(chunk)])
+	}
+	return numbers
+}
+
+func (n *Numbering) appendKeys(numbers []uint32, keys []uint64) []uint32 {
+	n.reserve(len(keys))
+	var found [run]numbered
+	for i, key := range keys {
+		found[i] = n.slots[key&uint64(len(n.slots)-1)]
+	}
+	for i, key := range keys {
+		if found[i].key != key {
+			slot := n.slot(key)
+			if slot.number == 0 {
+				n.last++
+				*slot = numbered{key, n.last}
 			}
-			numbers = append(numbers, found[i].number)
+			found[i] = *slot
 		}
+		numbers = append(numbers, found[i].number)
 	}
 	return numbers
 }
@@ -52,7 +68,7 @@ func (n *Numbering) slot(key uint64) *numbered {
 }
 
 func (n *Numbering) reserve(words int) {
-	if 2*(len(n.Words)+words) <= len(n.slots) {
+	if 2*(int(n.last)+words) <= len(n.slots) {
 		return
 	}
 	old := n.slots

@@ -1,7 +1,7 @@
 package text
 
 import (
-	"slices"
+	"math/bits"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -89,15 +89,22 @@ func FuzzTokens(f *testing.F) {
 	})
 }
 
-// Tokens reads plain words eight bytes at a time, but only where 16 bytes are left.
-func FuzzWhatFollowsATextChangesNoToken(f *testing.F) {
+func FuzzPlainWordsAreThoseOfTheFullRules(f *testing.F) {
 	for b := range 256 {
-		f.Add("ab" + string([]byte{byte(b)}) + "cd $ef 京 g")
+		for _, offset := range []int{0, 29, 60, 61} {
+			f.Add(strings.Repeat(" ", offset) + "a1" + string([]byte{byte(b)}) + "2d, x. y" + string([]byte{byte(b)}) + " z")
+		}
 	}
 	f.Fuzz(func(t *testing.T, s string) {
-		s = s[:min(len(s), 15)]
-		if alone, padded := slices.Collect(Tokens(s)), slices.Collect(Tokens(s+strings.Repeat(" ", 16))); !slices.Equal(alone, padded) {
-			t.Errorf("%q gives %v, and with spaces after it %v", s, alone, padded)
+		starts, ends := plainWords(s)
+		for at := 0; ends != 0; starts, ends = starts&(starts-1), ends&(ends-1) {
+			start, end := bits.TrailingZeros64(starts), bits.TrailingZeros64(ends)
+			if strings.ContainsFunc(s[at:start], func(r rune) bool { return r == '$' || classOf(r) != 0 }) {
+				t.Fatalf("%q: %q is no mere gap", s, s[at:start])
+			}
+			if at = end; wordEnd(s, start) != end || possessive(s[end:]) != 0 {
+				t.Fatalf("%q: %q is not the whole word", s, s[start:end])
+			}
 		}
 	})
 }

@@ -1,7 +1,6 @@
 package text
 
 import (
-	"encoding/binary"
 	"iter"
 	"math/bits"
 	"strings"
@@ -31,16 +30,15 @@ func Tokens(s string) iter.Seq[Token] {
 	return func(yield func(Token) bool) {
 		unspacedEnd := -1
 		for i := 0; i < len(s); {
-			// Most words are ASCII between two spaces, where none of the exceptions can apply.
-			for unspacedEnd < 0 && (i == 0 || s[i-1] != '$') {
-				end := i + plainRun(s[i:])
-				if end == i || end == len(s) || s[end] != ' ' {
-					break
+			if unspacedEnd < 0 && roles[s[i]] == plain && (i == 0 || s[i-1] != '$') {
+				for starts, ends := plainWords(s[i:]); ends != 0; starts, ends = plainWords(s[i:]) {
+					for from := i; ends != 0; starts, ends = starts&(starts-1), ends&(ends-1) {
+						start := from + bits.TrailingZeros64(starts)
+						if i = from + bits.TrailingZeros64(ends); !yield(Token{s[start:i], start, i}) {
+							return
+						}
+					}
 				}
-				if !yield(Token{s[i:end], i, end}) {
-					return
-				}
-				i = end + 1
 			}
 			class, size := classAt(s, i)
 			start := i
@@ -75,6 +73,14 @@ func Tokens(s string) iter.Seq[Token] {
 	}
 }
 
+// AppendTokens appends the text of each of the Tokens.
+func AppendTokens(written []string, s string) []string {
+	for token := range Tokens(s) {
+		written = append(written, token.Text)
+	}
+	return written
+}
+
 // isPause reports whether what lies between two unspaced characters ends a word.
 // A space does so only in Korean; elsewhere it is a wrapped line.
 func isPause(s string, from, to int) bool {
@@ -84,7 +90,7 @@ func isPause(s string, from, to int) bool {
 
 // wordEnd returns the end of the word that starts at s[start].
 func wordEnd(s string, start int) int {
-	end := skip(s, start+plainRun(s[start:]), alphanumeric|mark)
+	end := skip(s, start, alphanumeric|mark)
 	if end == len(s) {
 		return end
 	}
@@ -186,27 +192,6 @@ func classAt(s string, i int) (c class, size int) {
 	}
 	r, size := utf8.DecodeRuneInString(s[i:])
 	return classOf(r), size
-}
-
-// plainRun counts the ASCII letters and digits among the first 16 bytes of s, up
-// to the first other byte. It looks at eight at once, since a loop over them
-// would end at a point that the processor cannot foresee. A shorter s gives zero.
-func plainRun(s string) int {
-	if len(s) < 16 {
-		return 0
-	}
-	first, second := plainBytes(s[:8]), plainBytes(s[8:16])
-	return first + second&-(first>>3)
-}
-
-func plainBytes(eight string) int {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
-	b := binary.LittleEndian.Uint64([]byte(eight))
-	// Adding 0x80-c to a byte of seven bits sets its high bit if it is at least c.
-	low, lower := b&^highs, b&^highs|ones*0x20
-	letters := (lower + ones*(0x80-'a')) &^ (lower + ones*(0x80-'z'-1))
-	digits := (low + ones*(0x80-'0')) &^ (low + ones*(0x80-'9'-1))
-	return bits.TrailingZeros64((^(letters|digits)|b)&highs) / 8
 }
 
 // skip returns the end of the run of the given classes that starts at s[i].
