@@ -22,7 +22,7 @@ type meaning struct {
 	// from and to are its part of terms.
 	from, to uint32
 	// read is the last article that had it.
-	read int
+	read uint64
 }
 
 const maxSlots = 1 << 19

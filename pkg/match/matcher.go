@@ -21,8 +21,10 @@ type Matcher[T any] struct {
 	free    []Handle
 	removed int // queries that are gone but still filed
 
-	current   reading
-	consulted []filing
+	current reading
+	opened  []termID
+	touched Handle // means nothing: adding to it fetches a file before it is needed
+	passed  []filing
 	// settled has a bit for each query that is gone, or has come up for the current article.
 	settled []uint64
 
@@ -103,19 +105,9 @@ func (m *Matcher[T]) Match(matched []T, d *article.Document) []T {
 		m.refile()
 	}
 	m.current.read(d, m.words)
-	// Each step is a loop of its own with few branches, so that the processor
-	// can wait for several places in memory at once.
-	m.consulted = append(m.consulted[:0], m.files[always]...)
-	for _, id := range m.current.held {
-		m.consulted = append(m.consulted, m.files[id]...)
-	}
-	present, passed := m.current.present, 0
-	for _, f := range m.consulted {
-		m.consulted[passed] = f
-		passed += int(present[f.required[0]] & present[f.required[1]] & present[f.required[2]] &^ present[f.vetoed])
-	}
-	first := m.consulted[:0]
-	for _, f := range m.consulted[:passed] {
+	passed := m.consult()
+	first := passed[:0]
+	for _, f := range passed {
 		if word, bit := &m.settled[f.query/64], uint64(1)<<(f.query%64); *word&bit == 0 {
 			*word, first = *word|bit, append(first, f)
 		}
@@ -127,6 +119,32 @@ func (m *Matcher[T]) Match(matched []T, d *article.Document) []T {
 		}
 	}
 	return matched
+}
+
+// consult returns the filings that the current article satisfies. Each step is a loop of its
+// own with few branches, so that the processor can wait for several places in memory at once.
+func (m *Matcher[T]) consult() []filing {
+	m.opened = append(append(m.opened[:0], always), m.current.held...)
+	opened, filings := 0, 0
+	for _, id := range m.opened {
+		filings += len(m.files[id])
+	}
+	for _, id := range m.opened {
+		m.opened[opened] = id
+		opened += min(len(m.files[id]), 1)
+	}
+	for _, id := range m.opened[:opened] {
+		m.touched += m.files[id][0].query
+	}
+	m.passed = slices.Grow(m.passed[:0], filings)
+	present, passed, n := m.current.present, m.passed[:filings], 0
+	for _, id := range m.opened[:opened] {
+		for _, f := range m.files[id] {
+			passed[n] = f
+			n += int(present[f.required[0]] & present[f.required[1]] & present[f.required[2]] &^ present[f.vetoed])
+		}
+	}
+	return passed[:n]
 }
 
 func (m *Matcher[T]) verify(s *standing) bool {

@@ -31,6 +31,7 @@ type occurrence uint64
 func (r *reading) grow(terms int) {
 	r.present = append(r.present, make([]uint8, terms-len(r.present))...)
 	r.articles = append(r.articles, make([]uint32, terms-len(r.articles))...)
+	r.held = slices.Grow(r.held, terms-len(r.held))
 	r.present[always] = 1
 }
 
@@ -45,27 +46,39 @@ func (r *reading) read(d *article.Document, v *vocabulary) {
 		r.readWords(f, d.Words[f])
 	}
 	r.readWords(article.Text, d.Words[article.Title])
+	for _, id := range r.held {
+		r.articles[id]++
+	}
 }
 
 func (r *reading) readWords(f article.Field, words []*text.Word) {
 	var room [run]*meaning
-	var before []termID
-	var opens uint32
+	var last meaning // a copy, since the next run may move the slots
 	for words := range slices.Chunk(words, run) {
-		for _, m := range r.words.meanings(room[:0], f, words) {
-			ids := r.words.termsOf(m)
-			if m.read != r.count {
-				m.read = r.count
-				for _, id := range ids {
-					r.hold(id)
-				}
+		meanings, before := r.words.meanings(room[:0], f, words), &last
+		for _, m := range meanings {
+			if before.opens&m.closes != 0 {
+				r.holdPairs(r.words.termsOf(before), r.words.termsOf(m))
 			}
-			if opens&m.closes != 0 {
-				r.holdPairs(before, ids)
-			}
-			before, opens = ids, m.opens
+			before = m
+		}
+		last = *before
+		for _, m := range r.fresh(meanings) {
+			r.hold(r.words.termsOf(m)...)
 		}
 	}
+}
+
+// fresh keeps the meanings that have terms, and that the article has not had yet.
+// Like hold it has no branch, which would be a coin toss.
+func (r *reading) fresh(meanings []*meaning) []*meaning {
+	n, count := 0, uint64(r.count)
+	for _, m := range meanings {
+		meanings[n] = m
+		n += int(min(count-m.read, uint64(m.to-m.from), 1))
+		m.read = count
+	}
+	return meanings[:n]
 }
 
 func (r *reading) holdPairs(firsts, seconds []termID) {
@@ -78,11 +91,14 @@ func (r *reading) holdPairs(firsts, seconds []termID) {
 	}
 }
 
-func (r *reading) hold(id termID) {
-	if r.present[id] == 0 {
-		r.present[id], r.held = 1, append(r.held, id)
-		r.articles[id]++
+func (r *reading) hold(ids ...termID) {
+	held, n := r.held[:cap(r.held)], len(r.held)
+	for _, id := range ids {
+		held[n] = id
+		n += int(r.present[id] ^ 1)
+		r.present[id] = 1
 	}
+	r.held = held[:n]
 }
 
 func (r *reading) Date() int64 { return r.document.Date }

@@ -54,7 +54,7 @@ func forms(t query.Term, yield func(query.Mode, string)) {
 		return
 	}
 	for language := range text.EveryLanguage.All {
-		yield(query.Stemmed, t.Stem(language))
+		yield(query.Stemmed, text.StemOnce(language, t.Text))
 	}
 	yield(query.Folded, text.Fold(t.Text))
 }
