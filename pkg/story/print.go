@@ -6,6 +6,8 @@ package story
 import (
 	"hash/maphash"
 	"math"
+	"math/bits"
+	"math/rand/v2"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -45,8 +47,9 @@ type sentence struct {
 const step = 0x01000193
 
 var (
-	seed = maphash.MakeSeed()
-	by   = word{hash: 'b'*letterStep + 'y'}.mixed().hash
+	seed  = maphash.MakeSeed()
+	salt  = rand.Uint64()
+	by, _ = readWord("by", 0)
 )
 
 const letterStep = 1_000_003
@@ -90,7 +93,7 @@ func PrintOf(a *article.Article) *Print {
 }
 
 func (s *sentence) add(w word) {
-	s.signed = s.signed || s.words == 0 && w.hash == by
+	s.signed = s.signed || s.words == 0 && w.hash == by.hash
 	s.sum, s.numbers = s.sum*step+uint32(w.hash), s.numbers || w.number
 	if w.fact {
 		s.facts = s.facts*31 + uint16(w.hash)
@@ -122,44 +125,58 @@ const (
 // words is far cruder than text.Tokens, and so much cheaper: nobody searches for these.
 func words(s string) func(yield func(word) bool) {
 	return func(yield func(word) bool) {
-		var w word
-		gap := 0 // where the current word ended
-		for i, r := range s {
-			lower := 'a' <= r && r <= 'z'
-			if !lower && (r == ' ' || !unicode.IsLetter(r) && !unicode.IsNumber(r)) {
-				continue
+		for start := nextWord(s, 0); start < len(s); {
+			w, end := readWord(s, start)
+			if start = nextWord(s, end); start < len(s) {
+				w.ends = endingOf(s[end:start])
+			} else if w.ends = sentenceEnd; strings.Contains(s[end:], "…") || strings.Contains(s[end:], "...") {
+				w.ends = cutShort
 			}
-			if w.hash != 0 && (gap < i || r >= ideographs) {
-				if w.ends = endingOf(s[gap:i]); !yield(w.mixed()) {
-					return
-				}
-				w = word{}
+			if !yield(w) {
+				return
 			}
-			if gap = i + 1; !lower {
-				gap, w.fact, w.number = i+utf8.RuneLen(r), w.fact || !unicode.IsLower(r), w.number || unicode.IsNumber(r)
-				r = unicode.ToLower(r)
-			}
-			w.hash = w.hash*letterStep + uint64(r)
-		}
-		if w.ends = sentenceEnd; strings.Contains(s[gap:], "…") || strings.Contains(s[gap:], "...") {
-			w.ends = cutShort
-		}
-		if w.hash != 0 {
-			yield(w.mixed())
 		}
 	}
 }
 
+// nextWord returns where the first word from s[i] on starts, or else the end.
+func nextWord(s string, i int) int {
+	for i < len(s) && !isLower(s[i]) {
+		r, size := utf8.DecodeRuneInString(s[i:])
+		if r != ' ' && inWord(r) {
+			break
+		}
+		i += size
+	}
+	return i
+}
+
+func readWord(s string, start int) (w word, end int) {
+	var hash uint64
+	for end = start; ; {
+		for ; end < len(s) && isLower(s[end]); end++ {
+			hash = hash*letterStep + uint64(s[end])
+		}
+		r, size := utf8.DecodeRuneInString(s[end:])
+		if r == ' ' || !inWord(r) || r >= ideographs && end > start {
+			high, low := bits.Mul64(hash^salt, 0x9e3779b97f4a7c15)
+			w.hash = high ^ low
+			return w, end
+		}
+		w.fact, w.number = w.fact || !unicode.IsLower(r), w.number || unicode.IsNumber(r)
+		hash, end = hash*letterStep+uint64(unicode.ToLower(r)), end+size
+	}
+}
+
+func isLower(b byte) bool { return b-'a' < 26 }
+
+func inWord(r rune) bool { return unicode.IsLetter(r) || unicode.IsNumber(r) }
+
 // ideographs starts the scripts that put no space between words, or that may as well not.
 const ideographs = 0x3040
 
-func (w word) mixed() word {
-	w.hash = maphash.Comparable(seed, w.hash)
-	return w
-}
-
 func endingOf(gap string) ending {
-	if gap != " " && (strings.ContainsAny(gap, "\n。！？—") || len(gap) > 1 && strings.ContainsAny(gap, ".!?|–") || strings.Contains(gap, " - ")) {
+	if gap != " " && gap != ", " && (strings.ContainsAny(gap, "\n。！？—") || len(gap) > 1 && strings.ContainsAny(gap, ".!?|–") || strings.Contains(gap, " - ")) {
 		return sentenceEnd
 	}
 	return nothing

@@ -126,19 +126,26 @@ func legalXML(document string) string {
 	if slices.ContainsFunc([]string{ticket, "\ufffe", "\uffff", "\v", "\f"}, func(c string) bool { return strings.Contains(document, c) }) {
 		document = nonCharacters.Replace(document)
 	}
-	return reference.ReplaceAllStringFunc(document, func(written string) string {
-		digits, base := written[2:len(written)-1], 10
-		if digits[0] == 'x' || digits[0] == 'X' {
-			digits, base = digits[1:], 16
+	for _, written := range reference.FindAllString(document, -1) {
+		if legalReference(written) != written { // seldom, and replacing copies the document
+			return reference.ReplaceAllStringFunc(document, legalReference)
 		}
-		switch r, _ := strconv.ParseInt(digits, base, 32); {
-		case r == '\v' || r == '\f':
-			return " "
-		case r < ' ' && r != '\t' && r != '\n' && r != '\r', r == 0xfffe, r == 0xffff, r > unicode.MaxRune:
-			return ""
-		}
-		return written
-	})
+	}
+	return document
+}
+
+func legalReference(written string) string {
+	digits, base := written[2:len(written)-1], 10
+	if digits[0] == 'x' || digits[0] == 'X' {
+		digits, base = digits[1:], 16
+	}
+	switch r, _ := strconv.ParseInt(digits, base, 32); {
+	case r == '\v' || r == '\f':
+		return " "
+	case r < ' ' && r != '\t' && r != '\n' && r != '\r', r == 0xfffe, r == 0xffff, r > unicode.MaxRune:
+		return ""
+	}
+	return written
 }
 
 func describe(document, root string) string {

@@ -1,8 +1,9 @@
 package feed
 
 import (
-	"regexp"
 	"slices"
+	"strings"
+	"unicode"
 
 	"github.com/newslett/newslett/feed-consumer/internal/markup"
 )
@@ -10,9 +11,13 @@ import (
 // summaryBytes is the length below which a description is taken for a summary.
 const summaryBytes = 800
 
-var cutShort = regexp.MustCompile(`(?i)(…|\.\.\.|read more|continue reading)\W*$`)
-
-func isCutShort(text string) bool { return cutShort.MatchString(text[max(0, len(text)-30):]) }
+func isCutShort(text string) bool {
+	end := strings.ToLower(text[max(0, len(text)-30):])
+	words := strings.TrimRightFunc(end, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	after := end[len(words):]
+	return strings.Contains(after, "…") || strings.Contains(after, "...") ||
+		strings.HasSuffix(words, "read more") || strings.HasSuffix(words, "continue reading")
+}
 
 // CarriesOnlySummaries reports whether fetching the pages would pay.
 func (f *Feed) CarriesOnlySummaries() bool {

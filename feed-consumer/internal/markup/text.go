@@ -25,7 +25,7 @@ func Text(source string) string {
 			return out.String()
 		case html.TextToken:
 			if skipped.open == nil {
-				out.write(string(z.Text()))
+				out.write(tokenText(z))
 			}
 		case html.StartTagToken, html.EndTagToken, html.SelfClosingTagToken:
 			name, hasAttributes := z.TagName()
@@ -42,6 +42,13 @@ func Text(source string) string {
 			}
 		}
 	}
+}
+
+func tokenText(z *html.Tokenizer) string {
+	if raw := z.Raw(); !bytes.ContainsRune(raw, '&') { // Text would go through it a byte at a time
+		return string(raw)
+	}
+	return string(z.Text())
 }
 
 // hidden is an element being skipped, and the elements open within it.
@@ -174,8 +181,7 @@ func (l *lines) breakLine() { l.pending = '\n' }
 func (l *lines) write(s string) {
 	start := 0
 	for i, size := 0, 0; i < len(s); i += size {
-		// Printable ASCII, and a lone space between two such, is copied in runs.
-		if size = 1; s[i] > ' ' && s[i] < 0x7f || s[i] == ' ' && i > start && i+1 < len(s) && s[i+1] > ' ' && s[i+1] < 0x7f {
+		if size = tidyRun(s[i:]); size > 0 {
 			continue
 		}
 		var r rune
@@ -192,6 +198,19 @@ func (l *lines) write(s string) {
 	}
 	l.flush(s[start:])
 }
+
+// tidyRun measures a start of s that is printable ASCII, with a space only between two other characters.
+func tidyRun(s string) (n int) {
+	if s[0] == ' ' {
+		return 0
+	}
+	for n+1 < len(s) && isPrintable(s[n]) && isPrintable(s[n+1]) && s[n]+s[n+1] != ' '+' ' {
+		n++
+	}
+	return n
+}
+
+func isPrintable(b byte) bool { return b-' ' <= '~'-' ' }
 
 func (l *lines) flush(run string) {
 	if run == "" {
