@@ -85,7 +85,7 @@ services:
   # The first service to connect makes this a replica set of one.
   mongo:
     image: mongo:7.0
-    command: [mongod, --replSet, rs0, --bind_ip, 0.0.0.0, --port, "27017", --dbpath, /data/db, --wiredTigerCacheSizeGB, "0.25", --quiet]
+    command: [mongod, --replSet, rs0, --bind_ip, 0.0.0.0, --port, "27017", --dbpath, /data/db, --wiredTigerCacheSizeGB, "0.25", --wiredTigerJournalCompressor, none, --quiet]
     restart: unless-stopped
     stop_grace_period: 1m
     volumes: [data:/data/db]

@@ -46,6 +46,7 @@ func (p *process) start(ctx context.Context, log *slog.Logger) error {
 	p.cmd = exec.Command(p.program, "--dbpath", p.folder.path("db"), "--keyFile", p.folder.path("key"),
 		"--bind_ip", "127.0.0.1", "--port", strconv.Itoa(p.Port), "--nounixsocket", "--replSet", "rs0",
 		"--wiredTigerCacheSizeGB", "0.25", "--oplogSize", "512", "--quiet", "--slowms", "5000",
+		"--wiredTigerJournalCompressor", "none", // each commit would wait for it, and the journal is soon dropped
 		"--setParameter", "diagnosticDataCollectionEnabled=false",
 		"--setParameter", "minSnapshotHistoryWindowInSeconds=5",
 		"--setParameter", "shutdownTimeoutMillisForSignaledShutdown=0")
