@@ -5,12 +5,17 @@ package batch
 import (
 	"context"
 	"sync"
+	"time"
 
 	"github.com/newslett/newslett/pkg/wake"
 )
 
 // Queue gathers items for one writer. It holds at most one item per caller.
 type Queue[T any] struct {
+	// Lingers is set, before Run, where callers come back as soon as they are
+	// answered. Without it they split into two halves that take turns.
+	Lingers bool
+
 	write func(context.Context, []T) error
 	share func(T) float64
 	work  wake.Signal
@@ -72,14 +77,36 @@ func (q *Queue[T]) Run(ctx context.Context) {
 	for {
 		stopped := ctx.Err()
 		for g := q.take(stopped); g != nil; g = q.take(stopped) {
+			started := time.Now()
 			g.err = q.write(ctx, g.items)
+			crowd := len(g.items) + q.gathered()
 			close(g.done)
+			if q.Lingers && crowd > 1 {
+				q.await(ctx, crowd, time.Now().Add(min(time.Since(started)/2, maxLinger)))
+			}
 		}
 		if stopped != nil {
 			return
 		}
 		q.work.Wait(ctx)
 	}
+}
+
+const maxLinger = 5 * time.Millisecond
+
+// await gives so many callers a moment to gather.
+func (q *Queue[T]) await(ctx context.Context, crowd int, until time.Time) {
+	for q.gathered() < crowd && time.Now().Before(until) && q.work.WaitAtMost(ctx, time.Until(until)) {
+	}
+}
+
+func (q *Queue[T]) gathered() (items int) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	for _, g := range q.waiting {
+		items += len(g.items)
+	}
+	return items
 }
 
 func (q *Queue[T]) take(stopped error) *group[T] {

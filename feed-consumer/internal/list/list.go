@@ -58,6 +58,7 @@ func New(db *store.Store, sources *source.Store, guard *outbound.Guard, quota Qu
 		outbound: guard, quota: quota, hooks: hooks, turn: make(chan struct{}, 1),
 	}
 	l.additions = batch.NewQueue(l.addAll, func(*addition) float64 { return 1.0 / editSize })
+	l.additions.Lingers = true
 	return l
 }
 

@@ -51,6 +51,7 @@ func Open(ctx context.Context, s *store.Store, limits Limits, log *slog.Logger) 
 	heads, _ := lru.New[ID, knownHead](1 << 14) // fails only for a size below 1
 	h := &Hub{store: s, messages: messages, log: log, limits: limits, heads: heads, topics: map[ID]*topic{}}
 	h.posts = batch.NewQueue(h.commit, func(p *post) float64 { return float64(p.size()) / runBytes })
+	h.posts.Lingers = true
 	return h, err
 }
 
