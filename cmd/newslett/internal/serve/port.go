@@ -1,6 +1,7 @@
 package serve
 
 import (
+	"context"
 	"log/slog"
 	"net"
 	"net/http"
@@ -19,9 +20,11 @@ type httpPort struct {
 	router *server.Router // set before routed is closed
 }
 
-func (c *Command) serveHTTP(listener net.Listener, log *slog.Logger, fail func(error)) *httpPort {
+func (c *Command) serveHTTP(ctx context.Context, listener net.Listener, log *slog.Logger, fail func(error)) *httpPort {
+	silences := &server.Silences{}
+	go silences.Run(ctx)
 	p := &httpPort{routed: make(chan struct{}), Server: http.Server{
-		ReadHeaderTimeout: 30 * time.Second, IdleTimeout: 5 * time.Minute, MaxHeaderBytes: 4*c.Inquiry.MaxQueryBytes + 64<<10,
+		ConnState: silences.Note, MaxHeaderBytes: 4*c.Inquiry.MaxQueryBytes + 64<<10,
 		ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn),
 	}}
 	p.Handler = p

@@ -45,7 +45,7 @@ func (c *Command) Run(ctx context.Context, version Version) error {
 	}
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
-	front := c.serveHTTP(open[APIPort], log, fail)
+	front := c.serveHTTP(ctx, open[APIPort], log, fail)
 	fronts := []*httpPort{front}
 
 	db, closeStore, err := c.open(ctx, log)
@@ -89,7 +89,7 @@ func (c *Command) Run(ctx context.Context, version Version) error {
 		services = append(services, service)
 		running.Go(func() { service.Run(work) })
 		if listener := open[kind.ownHTTP]; listener != nil {
-			own := c.serveHTTP(listener, log, fail)
+			own := c.serveHTTP(ctx, listener, log, fail)
 			own.route(routerFor(options, service))
 			fronts = append(fronts, own)
 		}
