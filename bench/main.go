@@ -64,6 +64,8 @@ var benchmarks = slices.Concat([]benchmark{
 	{"fan-out-p99", loneMessage(99)},
 	{"device-poll", pollingDevices},
 	{"scale", holdingAMillion},
+	{"opml-scale", importingOPML},
+	{"import-scale", importingAGigabyte},
 	{"sockets", holdingSockets},
 	{"idle", idling},
 	{"ingest-alerts", ingestingWithAlerts},
