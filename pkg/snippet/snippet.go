@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode/utf8"
 
 	"github.com/newslett/newslett/pkg/api"
@@ -29,36 +28,23 @@ type reason struct {
 	term int
 }
 
-// Reading is an article that can be shown for many queries, also at once, and is analysed only once.
-type Reading struct {
-	*article.Article
-	analyzed sync.Once
-	document *article.Document
-}
-
-// Read does no work yet.
-func Read(a *article.Article) *Reading { return &Reading{Article: a} }
-
-// Present shows the article as a match for a query.
-func (r *Reading) Present(labels *index.Labels, q *query.Query) api.Article {
-	a := r.Article
+// Present shows an article as a match for a query.
+func Present(a *article.Article, labels *index.Labels, q *query.Query) api.Article {
 	shown := api.Article{
 		ID: a.ID, Title: a.Title, Link: a.Link, Feed: labels.Name, Published: a.Published.UTC(),
 		Authors: a.Authors, Categories: a.Categories,
 	}
-	shown.Snippet, shown.SnippetMarks, shown.TitleMarks = r.passage(labels, q)
+	shown.Snippet, shown.SnippetMarks, shown.TitleMarks = bestPassage(a, labels, q)
 	return shown
 }
 
-// passage returns the best, and the marks in it and in the title.
-func (r *Reading) passage(labels *index.Labels, q *query.Query) (passage string, marks, titleMarks []api.Mark) {
-	a := r.Article
+// bestPassage also returns the marks in it, and in the title.
+func bestPassage(a *article.Article, labels *index.Labels, q *query.Query) (passage string, marks, titleMarks []api.Mark) {
 	var inText, inTitle []reason
 	if len(q.Terms) > 0 {
-		r.analyzed.Do(func() { r.document = a.Analyze() })
-		d := labels.Apply(r.document)
-		q.Root.Reasons(&subject{d, q, make([][]uint32, len(q.Terms))}, func(term int, span query.Span) {
-			switch field, title := q.Terms[term].Field, d.TitlePosition(); {
+		s := read(a, labels, q)
+		q.Root.Reasons(s, func(term int, span query.Span) {
+			switch field, title := q.Terms[term].Field, s.words+s.heading.TitlePosition(); {
 			case field == article.Title:
 				inTitle = append(inTitle, reason{span, term})
 			case field == article.Text && span.Start >= title:
@@ -142,27 +128,4 @@ func mark(s string, shift int, tokens []text.Token, first uint32, reasons []reas
 		}
 	}
 	return marks
-}
-
-// subject presents one analysed article to a query.
-type subject struct {
-	document  *article.Document
-	query     *query.Query
-	positions [][]uint32
-}
-
-func (s *subject) Date() int64 { return s.document.Date }
-
-func (s *subject) Positions(term int) []uint32 {
-	if s.positions[term] == nil {
-		t := s.query.Terms[term]
-		found, matches := []uint32{}, t.Matcher(s.document.LanguageOf(t.Field))
-		for at, word := range s.document.Positions(t.Field) {
-			if matches(word) {
-				found = append(found, at)
-			}
-		}
-		s.positions[term] = found
-	}
-	return s.positions[term]
 }

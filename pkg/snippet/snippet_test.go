@@ -25,6 +25,8 @@ func TestOnlyTheWordsThatMatchedAreMarked(t *testing.T) {
 		{"cafe", "Cafés", "Le 🙂 café\nouvre", "[Cafés] | Le 🙂 [café] ouvre"},
 		{`"rate cut" rates`, "", "A cut, then rate cuts", " | A cut, then [rate cuts]"},
 		{"=WHO OR (oil AND absent) -gas", "", "Who? The WHO, on oil", " | Who? The [WHO], on oil"},
+		{"elan eth 1 fiord", "", "Élan, $ETH, ELAN, 1 and ﬁord", " | [Élan], [$ETH], [ELAN], [1] and [ﬁord]"},
+		{"élan die", "", "Elan is dying", " | [Elan] is [dying]"},
 		{"title:tide", "Tide", "tide", "[Tide] | tide"},
 		{"a NEAR/1 b", "", "a x x x a x b", " | a x x x [a] x [b]"},
 		{"東京 inst*", "", "明日は東京で instantly", " | 明日は[東京]で [instantly]"},
@@ -36,7 +38,7 @@ func TestOnlyTheWordsThatMatchedAreMarked(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		passage, marks, titleMarks := Read(&article.Article{Title: tc.title, Text: tc.text}).passage(&index.Labels{}, q)
+		passage, marks, titleMarks := bestPassage(&article.Article{Title: tc.title, Text: tc.text}, &index.Labels{}, q)
 		if got := bracketed(tc.title, titleMarks) + " | " + bracketed(passage, marks); got != tc.want {
 			t.Errorf("%s: got %q, want %q", tc.query, got, tc.want)
 		}

@@ -108,3 +108,20 @@ func FuzzPlainWordsAreThoseOfTheFullRules(f *testing.F) {
 		}
 	})
 }
+
+func FuzzEveryFormKeepsAPlainInitial(f *testing.F) {
+	f.Add("Yes dying skies A a I'm ies s ss 1st C++ U.S e\u0301te\u0301 och az el ou y yo ok Ek")
+	f.Fuzz(func(t *testing.T, s string) {
+		for token := range Tokens(s) {
+			for language := range EveryLanguage.All {
+				w := WordOf(language, token.Text)
+				for _, form := range []string{w.Cased, w.Folded, w.Stem[len("en:"):]} {
+					var initials Initials
+					if initials.Add(form); !initials.Admit(token.Text) {
+						t.Fatalf("%q has the form %q in %v", token.Text, form, language)
+					}
+				}
+			}
+		}
+	})
+}

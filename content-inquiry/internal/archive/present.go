@@ -18,9 +18,9 @@ const MaxCopies = 100
 // order given. It leaves out those that are not in view, or were purged.
 func (a *Archive) Present(ctx context.Context, view *index.View, q *query.Query, ids []article.ID, copies map[article.ID][]article.ID) ([]api.Article, error) {
 	presented := make(map[article.ID]api.Article, len(ids))
-	err := a.Shelf.Visit(ctx, ids, func(found *snippet.Reading) {
+	err := a.Shelf.Visit(ctx, ids, func(found *article.Article) {
 		if labels := view.Labels(found.Source, found.ID); labels != nil {
-			presented[found.ID] = found.Present(labels, q)
+			presented[found.ID] = snippet.Present(found, labels, q)
 		}
 	})
 	if err != nil {

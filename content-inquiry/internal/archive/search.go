@@ -77,7 +77,7 @@ func (a *Archive) Article(ctx context.Context, owner string, id article.ID) (ful
 	}
 	err = a.Articles.Visit(ctx, []article.ID{id}, func(found *article.Article) {
 		if labels := a.View(owner).Labels(found.Source, found.ID); labels != nil {
-			full = api.FullArticle{Article: snippet.Read(found).Present(labels, query.Everything()), Text: found.Text}
+			full = api.FullArticle{Article: snippet.Present(found, labels, query.Everything()), Text: found.Text}
 		}
 	})
 	if err == nil && full.ID == 0 {

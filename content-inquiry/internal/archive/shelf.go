@@ -9,7 +9,6 @@ import (
 
 	"github.com/newslett/newslett/pkg/article"
 	"github.com/newslett/newslett/pkg/articlelog"
-	"github.com/newslett/newslett/pkg/snippet"
 )
 
 const shelfBytes = 64 << 20
@@ -21,27 +20,26 @@ type Shelf struct {
 	articles *articlelog.Log
 
 	mu    sync.Mutex
-	kept  *simplelru.LRU[article.ID, *snippet.Reading]
+	kept  *simplelru.LRU[article.ID, *article.Article]
 	bytes int
 }
 
 func newShelf(articles *articlelog.Log) *Shelf {
 	s := &Shelf{articles: articles}
-	s.kept, _ = simplelru.NewLRU(math.MaxInt, func(_ article.ID, r *snippet.Reading) { s.bytes -= sizeOf(r) }) // fails only for a size below 1
+	s.kept, _ = simplelru.NewLRU(math.MaxInt, func(_ article.ID, a *article.Article) { s.bytes -= sizeOf(a) }) // fails only for a size below 1
 	return s
 }
 
-// sizeOf allows for the words that the text is analysed into.
-func sizeOf(r *snippet.Reading) int { return 1024 + len(r.Link) + 3*(len(r.Title)+len(r.Text)) }
+func sizeOf(a *article.Article) int { return 512 + len(a.Link) + len(a.Title) + len(a.Text) }
 
 // VisitKept visits those of the articles that need no read, and returns the others.
-func (s *Shelf) VisitKept(ids []article.ID, visit func(*snippet.Reading)) (missing []article.ID) {
+func (s *Shelf) VisitKept(ids []article.ID, visit func(*article.Article)) (missing []article.ID) {
 	for _, id := range ids {
 		s.mu.Lock()
-		r, kept := s.kept.Get(id)
+		a, kept := s.kept.Get(id)
 		s.mu.Unlock()
 		if kept {
-			visit(r)
+			visit(a)
 		} else {
 			missing = append(missing, id)
 		}
@@ -50,20 +48,19 @@ func (s *Shelf) VisitKept(ids []article.ID, visit func(*snippet.Reading)) (missi
 }
 
 // Visit streams those of the articles that exist, in any order.
-func (s *Shelf) Visit(ctx context.Context, ids []article.ID, visit func(*snippet.Reading)) error {
+func (s *Shelf) Visit(ctx context.Context, ids []article.ID, visit func(*article.Article)) error {
 	return s.articles.Visit(ctx, s.VisitKept(ids, visit), func(a *article.Article) {
-		r := snippet.Read(a)
-		s.keep(r)
-		visit(r)
+		s.keep(a)
+		visit(a)
 	})
 }
 
-func (s *Shelf) keep(r *snippet.Reading) {
+func (s *Shelf) keep(a *article.Article) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.kept.Remove(r.ID)
-	s.kept.Add(r.ID, r)
-	for s.bytes += sizeOf(r); s.bytes > shelfBytes; {
+	s.kept.Remove(a.ID)
+	s.kept.Add(a.ID, a)
+	for s.bytes += sizeOf(a); s.bytes > shelfBytes; {
 		s.kept.RemoveOldest()
 	}
 }

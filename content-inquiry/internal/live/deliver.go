@@ -9,7 +9,6 @@ import (
 
 	"github.com/newslett/newslett/pkg/article"
 	"github.com/newslett/newslett/pkg/index"
-	"github.com/newslett/newslett/pkg/snippet"
 	"github.com/newslett/newslett/pkg/store"
 	"github.com/newslett/newslett/pkg/wake"
 )
@@ -18,7 +17,7 @@ import (
 type Sink interface {
 	// Match is called once for a new article, however many subscriptions it
 	// matches. If they want only links, the article has no title or text.
-	Match(a *snippet.Reading, labels *index.Labels, of []*Subscription) error
+	Match(a *article.Article, labels *index.Labels, of []*Subscription) error
 	// Live says that a subscription has had all its matches up to an id.
 	Live(sub *Subscription, cursor article.ID) error
 	// Flush is called before the session waits for more.
@@ -124,11 +123,11 @@ func (s *Session) search(ctx context.Context, sub *Subscription, after, through 
 	return nil
 }
 
-type loader func(context.Context, []article.ID) (map[article.ID]*snippet.Reading, error)
+type loader func(context.Context, []article.ID) (map[article.ID]*article.Article, error)
 
-func (h *Hub) loadNew(ctx context.Context, ids []article.ID) (map[article.ID]*snippet.Reading, error) {
-	found := make(map[article.ID]*snippet.Reading, len(ids))
-	note := func(r *snippet.Reading) { found[r.ID] = r }
+func (h *Hub) loadNew(ctx context.Context, ids []article.ID) (map[article.ID]*article.Article, error) {
+	found := make(map[article.ID]*article.Article, len(ids))
+	note := func(a *article.Article) { found[a.ID] = a }
 	if ids = h.Archive.Shelf.VisitKept(ids, note); len(ids) == 0 {
 		return found, nil
 	}
@@ -147,14 +146,7 @@ func (s *Session) stored(page []hit) loader {
 			read = s.hub.Archive.Articles.Articles
 		}
 	}
-	return func(ctx context.Context, ids []article.ID) (map[article.ID]*snippet.Reading, error) {
-		articles, err := read(ctx, ids)
-		readings := make(map[article.ID]*snippet.Reading, len(articles))
-		for id, a := range articles {
-			readings[id] = snippet.Read(a)
-		}
-		return readings, err
-	}
+	return read
 }
 
 func (s *Session) send(ctx context.Context, page []hit, load loader) error {
@@ -162,7 +154,7 @@ func (s *Session) send(ctx context.Context, page []hit, load loader) error {
 	for i, h := range page {
 		ids[i] = h.id
 	}
-	articles, err := persist(ctx, s.hub, func() (map[article.ID]*snippet.Reading, error) { return load(ctx, ids) })
+	articles, err := persist(ctx, s.hub, func() (map[article.ID]*article.Article, error) { return load(ctx, ids) })
 	if err != nil {
 		return err
 	}

@@ -11,7 +11,6 @@ import (
 	"github.com/newslett/newslett/pkg/auth"
 	"github.com/newslett/newslett/pkg/index"
 	"github.com/newslett/newslett/pkg/query"
-	"github.com/newslett/newslett/pkg/snippet"
 )
 
 // Printer writes the links that match one query to the process's output.
@@ -53,7 +52,7 @@ func (p *Printer) Replace(ctx context.Context, q *query.Query) error {
 	return nil
 }
 
-func (p *Printer) Match(a *snippet.Reading, _ *index.Labels, _ []*Subscription) error {
+func (p *Printer) Match(a *article.Article, _ *index.Labels, _ []*Subscription) error {
 	_, err := fmt.Fprintln(p.out, Link(a))
 	return err
 }
@@ -64,7 +63,7 @@ func (p *Printer) Flush() error { return nil }
 
 // Link returns what stands for an article where only its link is sent. An
 // imported article may have none, and is then found on this server.
-func Link(a *snippet.Reading) string {
+func Link(a *article.Article) string {
 	if a.Link == "" {
 		return fmt.Sprintf("%s/articles/%d", api.Prefix, a.ID)
 	}

@@ -36,7 +36,7 @@ func (h *Routes) stream(w http.ResponseWriter, req *http.Request) error {
 // eventSink sends the same JSON as a socket does, under the article's id.
 type eventSink struct{ *server.EventStream }
 
-func (s eventSink) Match(a *snippet.Reading, labels *index.Labels, of []*live.Subscription) error {
+func (s eventSink) Match(a *article.Article, labels *index.Labels, of []*live.Subscription) error {
 	return s.Write(server.AppendEvent(nil, int64(a.ID), articleEvent(a, labels, of[0])))
 }
 
@@ -44,8 +44,8 @@ func (s eventSink) Live(sub *live.Subscription, cursor article.ID) error {
 	return s.Write(server.AppendEvent(nil, int64(cursor), liveEvent(sub, cursor)))
 }
 
-func articleEvent(a *snippet.Reading, labels *index.Labels, sub *live.Subscription) []byte {
-	return encode(api.Event{Type: api.EventArticle, ID: sub.Name, Article: new(a.Present(labels, sub.Query))})
+func articleEvent(a *article.Article, labels *index.Labels, sub *live.Subscription) []byte {
+	return encode(api.Event{Type: api.EventArticle, ID: sub.Name, Article: new(snippet.Present(a, labels, sub.Query))})
 }
 
 func liveEvent(sub *live.Subscription, cursor article.ID) []byte {

@@ -17,7 +17,6 @@ import (
 	"github.com/newslett/newslett/pkg/problem"
 	"github.com/newslett/newslett/pkg/query"
 	"github.com/newslett/newslett/pkg/server"
-	"github.com/newslett/newslett/pkg/snippet"
 )
 
 const (
@@ -121,7 +120,7 @@ func (c *client) add(ctx context.Context, text, since string, name []byte) error
 	return nil
 }
 
-func (c *client) Match(a *snippet.Reading, labels *index.Labels, of []*live.Subscription) error {
+func (c *client) Match(a *article.Article, labels *index.Labels, of []*live.Subscription) error {
 	linked := false
 	for _, sub := range of {
 		var err error

@@ -45,9 +45,8 @@ func (s *shift) prepare(ctx context.Context, deliveries []*outbox.Delivery, now 
 		attempts[i] = &attempt{d, p.draft(d)}
 	}
 	err = s.articles.Visit(ctx, slices.Collect(maps.Keys(p.gaps)), func(a *article.Article) {
-		reading := snippet.Read(a)
 		for _, g := range p.gaps[a.ID] {
-			*g.into = reading.Present(g.labels, g.query)
+			*g.into = snippet.Present(a, g.labels, g.query)
 		}
 	})
 	for _, a := range attempts {
