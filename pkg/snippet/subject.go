@@ -12,33 +12,31 @@ type subject struct {
 	query *query.Query
 	// heading is the article without its text.
 	heading *article.Document
-	// candidates are the few of the text's words that may match a term.
-	candidates []candidate
+	// candidates are the few of the text's words that may match a term, and places says where each stands.
+	candidates []*text.Word
+	places     []uint32
 	words      uint32
 	positions  [][]uint32
-}
-
-type candidate struct {
-	word *text.Word
-	at   uint32
 }
 
 func read(a *article.Article, labels *index.Labels, q *query.Query) *subject {
 	heading := *a
 	heading.Text = ""
-	s := &subject{query: q, heading: labels.Apply(heading.Analyze()), candidates: make([]candidate, 0, 64), positions: make([][]uint32, len(q.Terms))}
+	s := &subject{query: q, heading: labels.Apply(heading.Analyze()), places: make([]uint32, 0, 128), positions: make([][]uint32, len(q.Terms))}
 	var initials text.Initials
 	for _, term := range q.Terms {
 		if term.Field == article.Text {
 			initials.Add(term.Text)
 		}
 	}
+	written := make([]string, 0, 128)
 	for token := range text.Tokens(a.Text) {
 		if initials.Admit(token.Text) {
-			s.candidates = append(s.candidates, candidate{text.WordOf(s.heading.Language, token.Text), s.words})
+			written, s.places = append(written, token.Text), append(s.places, s.words)
 		}
 		s.words++
 	}
+	s.candidates = text.AppendWords(nil, s.heading.Language, written)
 	return s
 }
 
@@ -51,9 +49,9 @@ func (s *subject) Positions(term int) []uint32 {
 	t := s.query.Terms[term]
 	found, matches, passed := []uint32{}, t.Matcher(s.heading.LanguageOf(t.Field)), uint32(0)
 	if t.Field == article.Text {
-		for _, c := range s.candidates {
-			if matches(c.word) {
-				found = append(found, c.at)
+		for i, word := range s.candidates {
+			if matches(word) {
+				found = append(found, s.places[i])
 			}
 		}
 		passed = s.words
