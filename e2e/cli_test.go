@@ -47,6 +47,8 @@ func TestCommandLine(t *testing.T) {
 	equal(t, "JSON", fmt.Sprint(results.Total, len(results.Articles)), "2 1")
 	rows := must(csv.NewReader(strings.NewReader(n.prints("search", "--csv", "--limit", "0", "tide"))).ReadAll())
 	equal(t, "a formula in CSV", rows[2][3], "'=SUM(1)")
+	_, hint, _ := n.run("search", "-second tide")
+	contains(t, hint, "put -- before the query")
 	_, complaint, err := n.run("search", "tide AND")
 	equal(t, "a bad query fails", err != nil, true)
 	contains(t, complaint, "position 6")

@@ -5,8 +5,10 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"os/signal"
+	"regexp"
 	"runtime/debug"
 	"syscall"
 
@@ -30,15 +32,22 @@ type commands struct {
 	Version kong.VersionFlag `env:"-" help:"Print the version."`
 }
 
+var unknownShortFlag = regexp.MustCompile(`^unknown flag -[^-]`)
+
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 
-	command := kong.Parse(&commands{},
+	parser := kong.Must(&commands{},
 		kong.Name("newslett"), kong.Description("Self-hosted news monitoring."),
 		kong.DefaultEnvars("NEWSLETT"), kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
 		kong.Vars{"version": buildVersion(), "data": serve.DefaultData()},
 		kong.BindTo(ctx, (*context.Context)(nil)), kong.Bind(serve.Version(buildVersion())))
+	command, err := parser.Parse(os.Args[1:])
+	if err != nil && unknownShortFlag.MatchString(err.Error()) {
+		err = fmt.Errorf("%w\nif it is part of a query, put -- before the query", err)
+	}
+	parser.FatalIfErrorf(err)
 	if err := command.Run(); ctx.Err() == nil || !errors.Is(err, context.Canceled) {
 		command.FatalIfErrorf(err)
 	}

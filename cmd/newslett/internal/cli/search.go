@@ -106,7 +106,7 @@ func clip(s string, width int) string {
 
 type watch struct {
 	Connection
-	Query []string `arg:"" help:"The query."`
+	Query []string `arg:"" help:"The query. Put -- before one that starts with a minus."`
 	Since string   `env:"-" help:"Start after this article id, or from now. By default, from the first article."`
 	JSON  bool     `env:"-" help:"Print each article as a line of JSON."`
 }
