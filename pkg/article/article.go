@@ -39,3 +39,14 @@ func (a *Article) Date() time.Time {
 	}
 	return a.Published
 }
+
+// Size counts the bytes of its text and of all its other long strings.
+func (a *Article) Size() int {
+	size := len(a.Title) + len(a.Link) + len(a.Text)
+	for _, names := range [][]string{a.Authors, a.Categories} {
+		for _, name := range names {
+			size += len(name)
+		}
+	}
+	return size
+}

@@ -74,7 +74,7 @@ func (w *Writer) Append(ctx context.Context, source article.SourceID, seen int, 
 	for stored < len(entries) {
 		p := &parcel{source: source, seen: seen + stored}
 		for _, e := range entries[stored:min(len(entries), stored+commitArticles)] {
-			size := e.size()
+			size := e.Size()
 			if p.bytes > 0 && p.bytes+size > commitBytes {
 				break
 			}
@@ -90,16 +90,6 @@ func (w *Writer) Append(ctx context.Context, source article.SourceID, seen int, 
 		stored += len(p.entries)
 	}
 	return stored, nil
-}
-
-func (e *Entry) size() int {
-	size := len(e.Title) + len(e.Link) + len(e.Text)
-	for _, names := range [][]string{e.Authors, e.Categories} {
-		for _, name := range names {
-			size += len(name)
-		}
-	}
-	return size
 }
 
 func (w *Writer) commit(ctx context.Context, parcels []*parcel) error {

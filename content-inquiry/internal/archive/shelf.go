@@ -30,7 +30,7 @@ func newShelf(articles *articlelog.Log) *Shelf {
 	return s
 }
 
-func sizeOf(a *article.Article) int { return 512 + len(a.Link) + len(a.Title) + len(a.Text) }
+func sizeOf(a *article.Article) int { return 512 + a.Size() }
 
 // VisitKept visits those of the articles that need no read, and returns the others.
 func (s *Shelf) VisitKept(ids []article.ID, visit func(*article.Article)) (missing []article.ID) {

@@ -126,12 +126,16 @@ func legalXML(document string) string {
 	if slices.ContainsFunc([]string{ticket, "\ufffe", "\uffff", "\v", "\f"}, func(c string) bool { return strings.Contains(document, c) }) {
 		document = nonCharacters.Replace(document)
 	}
-	for _, written := range reference.FindAllString(document, -1) {
-		if legalReference(written) != written { // seldom, and replacing copies the document
+	for rest := document; ; {
+		found := reference.FindStringIndex(rest)
+		if found == nil {
+			return document
+		}
+		if written := rest[found[0]:found[1]]; legalReference(written) != written { // seldom, and replacing copies the document
 			return reference.ReplaceAllStringFunc(document, legalReference)
 		}
+		rest = rest[found[1]:]
 	}
-	return document
 }
 
 func legalReference(written string) string {
