@@ -61,11 +61,16 @@ func TestAnUnsentFormKeepsItsPageButNoPassword(t *testing.T) {
 	const ended, posts = "newslett_session=ended", "/people/member/posts"
 	status, _, page := send(ended, posts, url.Values{"text": {"a long thought"}})
 	equal(t, "the status", status, 401)
-	contains(t, page, `action="`+posts+`"`, `name="text" value="a long thought"`, `name="sentFrom" value="/people/member"`)
+	contains(t, page, `action="`+posts+`"`, `>a long thought</textarea>`, `name="sentFrom" value="/people/member"`)
 	for from, want := range map[string]string{"/likes": "/likes", "//news.example": "/"} {
 		_, location, _ := send(cookieOf(m.newslett), posts, url.Values{"text": {"again"}, "sentFrom": {from}})
 		equal(t, "where sending it again leads", location, want)
 	}
+
+	tooLong := strings.Repeat("x", 8193)
+	status, _, page = send(cookieOf(m.newslett), posts, url.Values{"text": {"</textarea>" + tooLong}})
+	equal(t, "the status of a post that is too long", status, 413)
+	contains(t, page, "max-text-bytes", ">&lt;/textarea&gt;"+tooLong+"</textarea>")
 
 	status, _, page = send(ended, "/preferences/password", url.Values{"currentPassword": {password}, "password": {password}})
 	equal(t, "a password form goes to the sign-in page", status == 303 && !strings.Contains(page, password), true)
@@ -73,6 +78,6 @@ func TestAnUnsentFormKeepsItsPageButNoPassword(t *testing.T) {
 	back["community"].stop()
 	status, _, page = send(cookieOf(m.newslett), posts, url.Values{"text": {"a long thought"}})
 	equal(t, "the status while a service is away", status, 503)
-	contains(t, page, "A service is not answering", `value="a long thought"`)
+	contains(t, page, "A service is not answering", `>a long thought</textarea>`)
 	back["community"].start()
 }

@@ -52,7 +52,10 @@ func (v *visit) run(r route) error {
 	if err := v.readForm(); err != nil {
 		return err
 	}
-	return r.handle(v)
+	if err = r.handle(v); err != nil && v.has("text") {
+		return v.keepUnsent(err)
+	}
+	return err
 }
 
 func (v *visit) isPublic() bool { return v.router.Guard.PublicURL != nil }
