@@ -35,7 +35,11 @@ func Root() (string, error) {
 func Build(folder string, flags ...string) (string, error) {
 	binary := filepath.Join(folder, "newslett")
 	arguments := slices.Concat([]string{"build", "-o", binary}, flags, []string{"github.com/newslett/newslett/cmd/newslett"})
-	if output, err := exec.Command("go", arguments...).CombinedOutput(); err != nil {
+	build := exec.Command("go", arguments...)
+	if !slices.Contains(flags, "-race") { // as start.sh and the releases build it
+		build.Env = append(os.Environ(), "CGO_ENABLED=0")
+	}
+	if output, err := build.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("build: %w\n%s", err, output)
 	}
 	return binary, nil
