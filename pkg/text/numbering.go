@@ -72,7 +72,7 @@ func (n *Numbering) reserve(words int) {
 		return
 	}
 	old := n.slots
-	n.slots = make([]numbered, max(4*len(old), 4*run))
+	n.slots = make([]numbered, max(2*len(old), 4*run))
 	for _, slot := range old {
 		if slot.number != 0 {
 			*n.slot(slot.key) = slot

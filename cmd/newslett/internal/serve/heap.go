@@ -26,18 +26,26 @@ func paceCollector(indexBytes int64) {
 	if os.Getenv("GOGC")+os.Getenv("GOMEMLIMIT") != "" {
 		return
 	}
-	calm := time.AfterFunc(calmAfter, debug.FreeOSMemory)
+	calm := time.AfterFunc(calmAfter, func() {
+		runtime.GC() // it takes two collections to empty the pools
+		debug.FreeOSMemory()
+	})
+	var forced uint64
 	var collected func(before time.Time)
 	collected = func(before time.Time) {
-		sample := []measures.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/stack:bytes"}}
+		sample := []measures.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/stack:bytes"}, {Name: "/gc/cycles/forced:gc-cycles"}}
 		measures.Read(sample)
+		since := time.Since(before)
+		if count := sample[2].Value.Uint64(); count > forced { // by calm, and so no sign of load
+			forced, since = count, calmAfter
+		}
 		live := max(sample[0].Value.Uint64()+sample[1].Value.Uint64(), 4<<20)
 		headroom := min(live, max(maxHeadroom, live/4))
-		if since := time.Since(before); since < busyInterval {
-			headroom = max(headroom, busyHeadroom)
+		if since < busyInterval {
+			headroom = max(headroom, min(busyHeadroom/4+live, busyHeadroom)) // a peak leaves a small heap scattered
 			calm.Reset(calmAfter)
 		} else if since >= calmAfter && live < busyHeadroom { // an idle server has time to stay small
-			headroom = live / 4
+			headroom = live / 10
 		}
 		debug.SetGCPercent(int(100 * headroom / live))
 		limit := max(indexBytes+allowance, int64(live+live/8+busyHeadroom))
