@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/newslett/newslett/pkg/api"
@@ -28,6 +29,14 @@ type reason struct {
 	term int
 }
 
+// workspace is used again, since a busy server makes thousands of snippets a second.
+type workspace struct {
+	subject subject
+	tokens  [words]text.Token
+}
+
+var workspaces = sync.Pool{New: func() any { return new(workspace) }}
+
 // Present shows an article as a match for a query.
 func Present(a *article.Article, labels *index.Labels, q *query.Query) api.Article {
 	shown := api.Article{
@@ -40,9 +49,12 @@ func Present(a *article.Article, labels *index.Labels, q *query.Query) api.Artic
 
 // bestPassage also returns the marks in it, and in the title.
 func bestPassage(a *article.Article, labels *index.Labels, q *query.Query) (passage string, marks, titleMarks []api.Mark) {
+	room := workspaces.Get().(*workspace)
+	defer workspaces.Put(room)
 	var inText, inTitle []reason
 	if len(q.Terms) > 0 {
-		s := read(a, labels, q)
+		s := &room.subject
+		s.read(a, labels, q)
 		q.Root.Reasons(s, func(term int, span query.Span) {
 			switch field, title := q.Terms[term].Field, s.words+s.heading.TitlePosition(); {
 			case field == article.Title:
@@ -57,9 +69,9 @@ func bestPassage(a *article.Article, labels *index.Labels, q *query.Query) (pass
 	for _, reasons := range [][]reason{inText, inTitle} {
 		slices.SortFunc(reasons, func(a, b reason) int { return cmp.Compare(a.Start, b.Start) })
 	}
-	passage, marks = excerpt(a.Text, bestStart(inText), inText)
+	passage, marks = excerpt(room.tokens[:0], a.Text, bestStart(inText), inText)
 	if len(inTitle) > 0 {
-		titleMarks = mark(a.Title, 0, slices.Collect(text.Tokens(a.Title)), 0, inTitle)
+		titleMarks = mark(a.Title, 0, slices.AppendSeq(room.tokens[:0], text.Tokens(a.Title)), 0, inTitle)
 	}
 	return passage, marks, titleMarks
 }
@@ -82,8 +94,7 @@ func bestStart(reasons []reason) uint32 {
 	return best
 }
 
-func excerpt(s string, first uint32, reasons []reason) (string, []api.Mark) {
-	tokens := make([]text.Token, 0, words)
+func excerpt(tokens []text.Token, s string, first uint32, reasons []reason) (string, []api.Mark) {
 	from, to, before, after := 0, len(s), "", ""
 	var position uint32
 	for token := range text.Tokens(s) {

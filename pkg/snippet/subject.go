@@ -14,30 +14,31 @@ type subject struct {
 	heading *article.Document
 	// candidates are the few of the text's words that may match a term, and places says where each stands.
 	candidates []*text.Word
+	written    []string
 	places     []uint32
 	words      uint32
 	positions  [][]uint32
 }
 
-func read(a *article.Article, labels *index.Labels, q *query.Query) *subject {
+// read takes in an article, in place of the last.
+func (s *subject) read(a *article.Article, labels *index.Labels, q *query.Query) {
 	heading := *a
 	heading.Text = ""
-	s := &subject{query: q, heading: labels.Apply(heading.Analyze()), places: make([]uint32, 0, 128), positions: make([][]uint32, len(q.Terms))}
+	s.query, s.heading, s.positions = q, labels.Apply(heading.Analyze()), make([][]uint32, len(q.Terms))
+	s.written, s.places, s.words = s.written[:0], s.places[:0], 0
 	var initials text.Initials
 	for _, term := range q.Terms {
 		if term.Field == article.Text {
 			initials.Add(term.Text)
 		}
 	}
-	written := make([]string, 0, 128)
 	for token := range text.Tokens(a.Text) {
 		if initials.Admit(token.Text) {
-			written, s.places = append(written, token.Text), append(s.places, s.words)
+			s.written, s.places = append(s.written, token.Text), append(s.places, s.words)
 		}
 		s.words++
 	}
-	s.candidates = text.AppendWords(nil, s.heading.Language, written)
-	return s
+	s.candidates = text.AppendWords(s.candidates[:0], s.heading.Language, s.written)
 }
 
 func (s *subject) Date() int64 { return s.heading.Date }
